@@ -9,6 +9,7 @@
 
 mod arithmetic;
 mod author;
+mod solver;
 mod stencils;
 
 use bingata_machine::{
@@ -17,6 +18,7 @@ use bingata_machine::{
 use fastrand::Rng;
 
 use author::Author;
+pub use solver::Solver;
 
 /// What a random program may do.
 #[derive(Clone, Copy, Debug)]
@@ -48,10 +50,11 @@ pub fn random_program(seed: u64, options: Options) -> (Grid, Graph, Vec<Datum>) 
     (program.grid, graph, inputs)
 }
 
-/// `count` seeds, or that many times `$BINGATA_TEST_SCALE`.
+/// `count` seeds, or that many times `$BINGATA_TEST_SCALE`, from `$BINGATA_TEST_SEED` if it is set.
 pub fn seeds(first: u64, count: u64) -> std::ops::Range<u64> {
-    let scale = std::env::var("BINGATA_TEST_SCALE").map_or(1, |scale| scale.parse().unwrap());
-    first..first + count * scale
+    let setting = |name| std::env::var(name).ok().map(|text| text.parse().expect(name));
+    let first = setting("BINGATA_TEST_SEED").unwrap_or(first);
+    first..first + count * setting("BINGATA_TEST_SCALE").unwrap_or(1)
 }
 
 /// A random program that has not been staged, so that it can be performed under any handlers.

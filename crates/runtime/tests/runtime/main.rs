@@ -5,3 +5,4 @@ mod cpu;
 mod functions;
 mod ranks;
 mod shapes;
+mod solvers;
