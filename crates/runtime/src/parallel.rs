@@ -26,7 +26,8 @@ pub fn side_by_side<R: Send + Sync>(
     results.into_iter().map(|slot| slot.into_inner().expect("each was claimed")).collect()
 }
 
-/// How many cores this process may run on.
+/// How many cores this process may run on. Asking reads several files, so it is done once.
 pub fn cores() -> usize {
-    thread::available_parallelism().map_or(1, usize::from)
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| thread::available_parallelism().map_or(1, usize::from))
 }

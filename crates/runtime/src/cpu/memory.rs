@@ -7,8 +7,9 @@ use bingata_machine::{Array, Cells, Elem};
 
 use super::area::{Area, CELLS, Cell, Layout, PLANES, ROWS};
 use super::block::{Block, HUGE_PAGE, LINE, PAGE, Quarry};
-use super::team::Team;
+use super::team::{Team, Tiles};
 use crate::Error;
+use crate::parallel::cores;
 
 /// The most cells in a vector.
 pub const MOST_LANES: i64 = 16;
@@ -97,11 +98,13 @@ impl Pool {
         let (field, bytes) =
             (self.take(elem)?, self.bytes(elem) - unused as usize * self.pitch(elem));
         let parts = bytes.div_ceil(HUGE_PAGE);
-        team.share(parts, parts.max(1), |_, parts| {
+        let touch = |_, parts: Tiles| {
             let pages = |part| (part * HUGE_PAGE..bytes.min((part + 1) * HUGE_PAGE)).step_by(PAGE);
             // SAFETY: the byte is in this field, which nothing else sees. 0 suits the margin too.
             parts.flat_map(pages).for_each(|at| unsafe { field.start().add(at).write_volatile(0) });
-        });
+        };
+        // As many threads as a sweep has, so that each gets the same stretch of the grid.
+        team.share(parts, if parts > 1 { cores() } else { 1 }, touch, |(), ()| ());
         Ok(field)
     }
 

@@ -1,7 +1,7 @@
 //! A sweep made ready for one box of a grid, and one run of it on all threads.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, OnceLock};
 
 use bingata_compiler::rows::Kernel;
 use bingata_compiler::{BufferId, Inst, Purpose, Stage, Step, Sweep};
@@ -15,6 +15,7 @@ use super::kernels::Kernels;
 use super::memory::Pool;
 use super::route::Route;
 use super::sparse::Locus;
+use super::team::Tiles;
 use super::tiling::Tiling;
 use super::walk::Walk;
 use crate::Error;
@@ -162,28 +163,22 @@ impl Pass {
                 scalars,
             );
         }
-        // One for each thread, since all end at once and would queue for a lock.
-        let outcomes = Vec::from_iter((0..self.tiling.threads).map(|_| OnceLock::new()));
         let (pass, operands) = (&*self, Operands { scalars, arrays });
-        machine.team.share(self.tiling.tiles.len(), self.tiling.threads, |thread, tiles| {
+        let work = |thread: usize, tiles: Tiles| {
             let mut bench =
                 machine.benches[thread].lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-            let walked = bench.prepare(pass).map(|()| {
+            bench.prepare(pass)?;
+            for tile in tiles {
                 // SAFETY: the caller vouches for the arrays, and each tile goes to one thread.
-                tiles.for_each(|tile| unsafe {
-                    Walk::new(pass, &machine.layout, &operands, &mut bench, tile).run();
-                    if thread == 0 {
-                        machine.ranks.poll();
-                    }
-                })
-            });
-            if walked.is_err() || !pass.reductions.is_empty() {
-                outcomes[thread].get_or_init(|| walked.map(|()| bench.reducers.clone()));
+                unsafe { Walk::new(pass, &machine.layout, &operands, &mut bench, tile).run() };
+                if thread == 0 {
+                    machine.ranks.poll();
+                }
             }
-        });
-        let mut outcomes = outcomes.into_iter().filter_map(OnceLock::into_inner);
-        let first = outcomes.next().unwrap_or(Ok(vec![]))?;
-        outcomes.try_fold(first, |mut totals, more| {
+            Ok(bench.reducers.clone())
+        };
+        machine.team.share(self.tiling.tiles.len(), self.tiling.threads, work, |totals, more| {
+            let mut totals = totals?;
             totals.iter_mut().zip(&more?).for_each(|(total, more)| total.merge(more));
             Ok(totals)
         })
