@@ -17,15 +17,21 @@ const TRIALS: usize = 8;
 /// The goals of sweeps that, run in order, reach those of `scope` at the least cost.
 pub fn divide(scope: Scope) -> Vec<Goals> {
     let room = choose(Knob::SweepSize, [5_000_000, 500_000, 50_000][scope.graph.space.dims - 1]);
-    let whole = Burden::of(&scope, room);
+    let depths = depths(&scope);
+    let whole = Burden::of(&scope, &depths, room);
     if whole.crowding < f64::from(4 * keep_cost()) {
         return vec![scope.goals.into_iter().collect()];
     }
-    let depths = depths(&scope);
     let step = (whole.depth as usize).div_ceil(TRIALS).max(1);
     let trials = (1..whole.depth).rev().step_by(step).filter_map(|most| {
         let halves = halves(&scope, |id| depths[&id] <= most)?;
-        Some((halves.iter().map(|half| Burden::of(half, room).total()).sum::<f64>(), halves))
+        Some((
+            halves
+                .iter()
+                .map(|half| Burden::of(half, &self::depths(half), room).total())
+                .sum::<f64>(),
+            halves,
+        ))
     });
     match trials.min_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((total, halves)) if total < whole.total() => {
@@ -55,7 +61,7 @@ struct Burden {
 
 impl Burden {
     /// At a work times depth of `room`, the work takes twice as long.
-    fn of(scope: &Scope, room: usize) -> Burden {
+    fn of(scope: &Scope, depths: &FxHashMap<NodeId, i32>, room: usize) -> Burden {
         let (mut work, mut arrays) = (0.0, 0.0);
         for (&id, &(role, _)) in &scope.fields {
             match role {
@@ -67,7 +73,7 @@ impl Burden {
             }
         }
         arrays += scope.goals.iter().filter(|&&id| scope.graph[id].ty.is_field()).count() as f64;
-        let depth = depths(scope).into_values().max().unwrap_or(0);
+        let depth = depths.values().copied().max().unwrap_or(0);
         let crowding = work * work * f64::from(depth) / room.max(1) as f64;
         Burden { plain: work + arrays * f64::from(keep_cost()), crowding, depth }
     }

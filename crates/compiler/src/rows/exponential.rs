@@ -14,16 +14,27 @@ use crate::c::Expr;
 /// What `LN_2` lacks of ln 2.
 const LN_2_REST: f64 = 2.319_046_813_846_299_6e-17;
 
+/// Whether `op` is one of these functions, and so no call.
+pub fn is_inline<V>(op: &Op<V>) -> bool {
+    matches!(*op, Op::Unary(function, _) if recipe(function).is_some())
+}
+
+type Recipe = fn(&mut Code, &Vector) -> Vector;
+
+fn recipe(function: Unary) -> Option<Recipe> {
+    match function {
+        Unary::Exp => Some(|code, x| code.exp(x)),
+        Unary::Tanh => Some(|code, x| code.tanh(x)),
+        _ => None,
+    }
+}
+
 /// The result of `op`, if it is one of these functions.
 pub fn expand(values: &mut Values, op: &Op<&Vector>, elem: Elem) -> Option<Vector> {
     let (fraction_bits, bias, degree) =
         if elem == Elem::F64 { (52, 1023, 13) } else { (23, 127, 7) };
-    let mut code = Code { values, elem, fraction_bits, bias, degree };
-    match *op {
-        Op::Unary(Unary::Exp, x) => Some(code.exp(x)),
-        Op::Unary(Unary::Tanh, x) => Some(code.tanh(x)),
-        _ => None,
-    }
+    let Op::Unary(function, x) = *op else { return None };
+    Some(recipe(function)?(&mut Code { values, elem, fraction_bits, bias, degree }, x))
 }
 
 struct Code<'v, 'i> {

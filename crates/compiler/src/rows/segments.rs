@@ -6,12 +6,13 @@
 
 use bingata_machine::{Binary, Op, Unary};
 
+use super::exponential::is_inline;
 use crate::{Body, Inst, Knob, Temp, choose, cost};
 
 /// More segments than this would need a longer ring of rows.
 pub const MOST: usize = 8;
 
-/// A body with more rows than this gets their addresses from a table, even in a single segment.
+/// A body with more buffers than this gets their rows' addresses from a table, even in a single segment.
 const MOST_POINTERS: usize = 40;
 
 /// A longer body has enough work side by side already.
@@ -33,7 +34,6 @@ pub fn cut(body: &Body) -> Option<Vec<usize>> {
     let divider: u32 = body.temps.iter().map(|temp| cycles(temp).divider).sum();
     let pass = divider.max(body.temps.len() as u32 / 3).clamp(30, 60);
     let advice = if chain > 100 && body.ops().count() < LONGEST { chain / pass } else { 1 };
-    let is_inline = |op: &_| matches!(op, Op::Unary(Unary::Exp | Unary::Tanh, _));
     let calls = body.ops().any(|(op, elem)| cost::of(op, elem) >= cost::LIBRARY && !is_inline(op));
     let count = if calls { 1 } else { choose(Knob::Segments, advice as usize).clamp(1, MOST) };
     (count > 1 || body.views() > MOST_POINTERS).then(|| {
