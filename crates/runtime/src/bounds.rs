@@ -6,6 +6,7 @@ use bingata_compiler::{BufferId, Filler, Step, Sweep};
 use bingata_machine::Offset;
 
 use super::area::{Area, Cell, Layout, PLANES};
+use crate::caches::Caches;
 
 /// A tile's place in its grid. Coordinates count from the tile's first cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,10 +70,10 @@ impl<'s> Stencils<'s> {
         Stencils { sweep, layout, footprints: footprints.collect() }
     }
 
-    /// The bytes of the arrays that are read or written, in units of a large cache.
+    /// The bytes of the arrays that are read or written, in units of all cores' last caches.
     pub fn cachefuls(&self) -> f64 {
         let cells: f64 = self.layout.size.iter().map(|&n| n as f64).product();
-        cells * self.sweep.bytes_a_cell() as f64 / 32e6
+        cells * self.sweep.bytes_a_cell() as f64 / Caches::total()
     }
 
     pub fn infer(&self, site: &Site) -> Bounds {

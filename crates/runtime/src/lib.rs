@@ -7,6 +7,7 @@ mod area;
 mod backend;
 mod bounds;
 mod cache;
+mod caches;
 mod cpu;
 pub mod cuda;
 mod parallel;

@@ -7,8 +7,10 @@ use bingata_compiler::{Knob, Plan, choose};
 
 use super::area::{Layout, PLANES};
 use super::bounds::{Site, Stencils};
+use super::memory::MOST_LANES;
+use super::tiling::GRAIN;
 
-pub fn steps_to_fuse(step: &Plan, layout: Layout) -> usize {
+pub fn steps_to_fuse(step: &Plan, layout: Layout, threads: usize) -> usize {
     let mut sweeps = step.sweeps();
     let (Some(sweep), None) = (sweeps.next(), sweeps.next()) else { return 1 };
     let work: u32 =
@@ -27,6 +29,11 @@ pub fn steps_to_fuse(step: &Plan, layout: Layout) -> usize {
     // Thousands of receivers make a step long to plan, which only a large grid repays.
     let cells = layout.size.iter().product::<i64>() as usize;
     let affordable = (100_000 + cells / 4) / (step.graph.nodes.len() + 50 * sweep.steps.len());
+    // The more threads, the smaller their shares, and a margin must stay a small part of one.
+    let busy =
+        (cells as f64 * f64::from(work) / MOST_LANES as f64 / GRAIN).clamp(1.0, threads as f64);
+    let side = (cells as f64 / busy).powf(1.0 / layout.dims as f64) as usize;
+    let widest_margin = if busy >= 2.0 { widest_margin.min(side / 3) } else { widest_margin };
     let advice = enough.min(affordable).min(widest_margin / margin).clamp(1, most);
     choose(Knob::FusedSteps, 1 << advice.ilog2()).clamp(1, 64)
 }

@@ -20,6 +20,8 @@ mod route;
 mod share;
 mod sparse;
 mod team;
+#[cfg(test)]
+mod tests;
 mod tiling;
 mod walk;
 
@@ -166,7 +168,12 @@ impl Backend for Cpu {
     }
 
     fn steps_to_fuse(&self, step: &Graph) -> usize {
-        fusing::steps_to_fuse(&Plan::new(step), self.machine.layout)
+        let Machine { layout, team, ranks, .. } = &*self.machine;
+        let threads = team.size().min(cores()) * ranks.count();
+        let ours = fusing::steps_to_fuse(&Plan::new(step), *layout, threads);
+        // Ranks must fuse alike, though their cores and caches may differ. If one has left, the
+        // compiling that follows says so.
+        ranks.least(ours as u64).map_or(1, |steps| steps as usize)
     }
 
     /// Ranks must plan alike, and their caches may differ, so they follow the cost model.

@@ -11,6 +11,7 @@ use super::bounds::{Site, Stencils};
 use super::memory::MOST_LANES;
 use super::route::Route;
 use super::tiling::SUM_RUN;
+use crate::caches::Caches;
 
 /// The most planes in a tile, which bounds the size of a route.
 const TALLEST: i64 = 1024;
@@ -180,6 +181,11 @@ fn cheapest(cuts: impl Iterator<Item = Cut>, cost: impl Fn(Cut) -> f64) -> Cut {
 /// `touched` fits the nearest cache, the next one finds most of its planes there.
 fn miss_cost(alive: f64, touched: f64) -> f64 {
     let missed = |capacity: f64| (1.0 - capacity / alive).max(0.0);
-    let nearest = missed(32e3).min((touched / 32e3 - 1.0).max(0.25));
-    6.0 * nearest + 6.0 * missed(512e3) + 30.0 * missed(8e6) + 200.0 * missed(24e6)
+    // Conflicts begin before a cache is full.
+    let Caches { first, second, last } = Caches::here();
+    let nearest = missed(0.65 * first).min((touched / (0.65 * first) - 1.0).max(0.25));
+    6.0 * nearest
+        + 6.0 * missed(0.5 * second)
+        + 30.0 * missed(0.5 * last)
+        + 200.0 * missed(1.5 * last)
 }

@@ -14,7 +14,7 @@ use crate::parallel::cores;
 pub const SUM_RUN: i64 = 256;
 
 /// The least work that is worth another thread: about two microseconds, as the model counts.
-const GRAIN: f64 = 4e4;
+pub const GRAIN: f64 = 4e4;
 
 #[derive(Default)]
 pub struct Tiling {

@@ -1,0 +1,48 @@
+//! The plans for more cores than a test is likely to have.
+
+use bingata_compiler::{Choose, Knob};
+use bingata_effects::handle;
+use bingata_machine::{Boundary, Field, Fields, Input, Span, Type, stage};
+
+use super::*;
+use crate::bounds::Stencils;
+
+/// A step of the heat equation, with a sum to record.
+fn heat(size: &[usize], order: i32) -> (Plan, Layout) {
+    let grid = Grid::new(Vec::from_iter(size.iter().map(|&cells| Span::bounded(cells))));
+    let graph = stage(grid.space(), &[Input::new("u", Type::field(Elem::F64))], |inputs| {
+        let u = Field::new(inputs[0]).extended(Boundary::Mirror);
+        let next = u + 0.1 * u.laplacian(order);
+        vec![next.value(), next.sum().value()]
+    });
+    (Plan::new(&graph), Layout::among(&grid, 1).0)
+}
+
+#[test]
+fn grids_of_any_shape_have_an_even_share_of_tiles_for_64_threads() {
+    let sizes: [&[usize]; 7] = [
+        &[2_000_003],
+        &[1024, 1024],
+        &[8191, 131],
+        &[45, 20011],
+        &[160, 160, 160],
+        &[331, 293, 11],
+        &[1201, 29, 67],
+    ];
+    for size in sizes {
+        let (plan, layout) = heat(size, 2);
+        let (stencils, all) =
+            (Stencils::new(plan.sweeps().next().unwrap(), layout), Area::of_size(layout.size));
+        let many = |Choose { knob, advice }| if knob == Knob::Threads { 64 } else { advice };
+        let tiling = handle(many, || tiling::Tiling::new(&stencils, all, 8, 64));
+        let most = tiling.tiles.len().div_ceil(64) * Area::of_size(tiling.size).cells();
+        assert!(most * 64 <= all.cells() * 5 / 4, "{size:?} in tiles of {:?}", tiling.size);
+    }
+}
+
+#[test]
+fn many_threads_fuse_fewer_steps() {
+    let (plan, layout) = heat(&[160, 160, 160], 4);
+    let [few, many] = [2, 512].map(|threads| fusing::steps_to_fuse(&plan, layout, threads));
+    assert!(many < few, "{many} steps, and {few} for two threads");
+}
