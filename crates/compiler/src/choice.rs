@@ -43,6 +43,8 @@ pub enum Knob {
     TileDepth,
     /// Rows of a 2-D tile, or planes of a 3-D one.
     TileHeight,
+    /// Rows of a 3-D tile that are swept through all its planes before the next.
+    BandDepth,
     /// Rows or planes that a stage computes before the next stage takes its turn.
     Stride,
     /// 1 to fetch arrays ahead of their use, 0 to leave that to the processor.
@@ -70,6 +72,7 @@ impl Knob {
             TileWidth,
             TileDepth,
             TileHeight,
+            BandDepth,
             Stride,
             Prefetch,
             Stream,

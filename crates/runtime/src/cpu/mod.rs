@@ -1,10 +1,12 @@
 //! The back end that sweeps tiles of the grid with vector kernels, on all cores.
 //!
 //! A graph becomes a [`program`] of [`pass`]es. Each pass has a [`tiling`]; a thread of the [`team`]
-//! [`walk`]s a tile along its [`route`], calling [`kernels`] and filling ghost [`cells`].
+//! [`walk`]s a tile along its [`route`], in 3-D once for each of its [`bands`], calling [`kernels`] and
+//! filling ghost [`cells`].
 //!
 //! Among several ranks, each runs its [`share`] of each sweep, and they [`exchange`] halos.
 
+mod bands;
 mod block;
 mod cells;
 mod exchange;

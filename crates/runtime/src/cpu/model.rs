@@ -9,7 +9,7 @@ use bingata_machine::{Axis, Offset};
 use super::area::{Area, CELLS, Cell, PLANES, ROWS};
 use super::bounds::{Site, Stencils};
 use super::memory::MOST_LANES;
-use super::route::Route;
+use super::route::{Home, Route};
 use super::tiling::SUM_RUN;
 use crate::caches::Caches;
 
@@ -22,9 +22,13 @@ const TURN: f64 = 1000.0;
 const ROW: f64 = 10.0;
 const RUN: f64 = 1000.0;
 
-/// A tile's cells, rows and planes, and then the planes in a turn.
-pub type Cut = [i64; 4];
+/// What it costs to copy a vector to the shelf and back.
+const SHELVING: f64 = 25.0;
+
+/// A tile's cells, rows and planes, then the planes in a turn and the rows in a band.
+pub type Cut = [i64; 5];
 pub const STRIDE: usize = 3;
+pub const BAND: usize = 4;
 
 pub struct Model<'s> {
     stencils: &'s Stencils<'s>,
@@ -39,6 +43,8 @@ pub struct Model<'s> {
     alive: [f64; 2],
     /// The bytes of the widest cell.
     widest: f64,
+    /// The rows of all buffers that one band leaves to the next, in each plane.
+    shelved: f64,
 }
 
 struct Work {
@@ -79,7 +85,8 @@ impl<'s> Model<'s> {
         let widest = sweep.buffers.iter().map(|buffer| buffer.elem.bytes()).max().unwrap_or(4);
         let alive = |stride: i64| {
             let height = (2 * reach.length(PLANES) + 2 * stride).min(TALLEST);
-            let scratch = Route::new(stencils, Site::remote([1, 1, height]), stride).planes as i64;
+            let scratch =
+                Route::new(stencils, Site::remote([1, 1, height]), stride, 1).planes as i64;
             let arrays = steps
                 .iter()
                 .filter(|step| step.is_array)
@@ -87,6 +94,9 @@ impl<'s> Model<'s> {
             ((scratch + arrays.sum::<i64>()) * widest as i64) as f64
         };
         let growth = (alive(9) - alive(1)) / 8.0;
+        let banded = Route::new(stencils, Site::remote([1, 2, 1]), 1, 1);
+        let left = banded.bands[0].left.iter().zip(&banded.homes);
+        let left = left.filter(|(_, home)| **home != Home::Array);
         let bodies = || sweep.stages().map(|stage| &stage.body);
         let has_sums = bodies().any(|body| body.sums());
         Model {
@@ -99,6 +109,7 @@ impl<'s> Model<'s> {
                 .unwrap_or(1) as i64,
             alive: [alive(1) - growth, growth],
             widest: widest as f64,
+            shelved: left.map(|(rows, _)| rows.clone().count()).sum::<usize>() as f64,
             steps,
             reach,
         }
@@ -117,6 +128,10 @@ impl<'s> Model<'s> {
                 let longest = if size[CELLS] * size[ROWS] < 64 { 64 } else { 32 };
                 return [1, 2, 4, 8, 16, longest].map(|stride| self.stride_unit.max(stride)).into();
             }
+            if axis == BAND {
+                let depths = [size[ROWS], 64, 48, 32, 24, 16, 12, 8];
+                return depths.map(|rows| rows.min(size[ROWS])).into();
+            }
             let counts = std::iter::successors(Some(1), |count| Some(count + (count / 4).max(1)));
             let counts = counts
                 .take_while(|&count| count <= size[axis])
@@ -133,28 +148,36 @@ impl<'s> Model<'s> {
         // From several starts, improve one length at a time.
         let descend = |width: i64| {
             let height = self.fit(PLANES, (size[PLANES] + threads as i64 - 1) / threads as i64);
-            let start =
-                [self.fit(CELLS, width.min(size[CELLS])), size[ROWS], height, self.stride_unit];
-            [ROWS, STRIDE, CELLS, PLANES].repeat(2).into_iter().fold(start, |best: Cut, axis| {
+            let (width, rows) = (self.fit(CELLS, width.min(size[CELLS])), size[ROWS]);
+            let improve = |best: Cut, axis| {
                 let with =
                     |length| std::array::from_fn(|a| if a == axis { length } else { best[a] });
                 cheapest(candidates(axis).into_iter().map(with), total_cost)
-            })
+            };
+            let axes = [BAND, ROWS, STRIDE, CELLS, PLANES].repeat(2);
+            axes.into_iter().fold([width, rows, height, self.stride_unit, rows], improve)
         };
         cheapest([128, 512, 4096].into_iter().map(descend), total_cost)
     }
 
     pub fn tile_cost(&self, cut: Cut) -> f64 {
         let (layout, stride) = (&self.stencils.layout, cut[STRIDE] as f64);
+        let bands = (cut[ROWS] as f64 / cut[BAND] as f64).ceil();
         // Where a tile spans an axis, margins are ghosts or copies, which cost little.
-        let spans = |axis: usize| {
-            cut[axis] == layout.size[axis] && (axis != PLANES || !layout.periodic[axis])
-        };
+        let wraps = [true, bands == 1.0, false];
+        let spans =
+            |axis: usize| cut[axis] == layout.size[axis] && (wraps[axis] || !layout.periodic[axis]);
         let length = |area: Area, axis: usize| {
             (cut[axis] + if spans(axis) { 0 } else { area.length(axis) - 1 }) as f64
         };
         let alive = self.alive[0] + self.alive[1] * stride.min(length(self.reach, PLANES));
-        let plane = length(self.reach, CELLS) * length(self.reach, ROWS);
+        // A step runs ahead of a band by half its margins, and so much of an array is read twice.
+        let lead = |area: Area| (area.length(ROWS) - 1) as f64 / 2.0;
+        let window = match bands > 1.0 {
+            true => cut[BAND] as f64 + lead(self.reach),
+            false => length(self.reach, ROWS),
+        };
+        let plane = length(self.reach, CELLS) * window;
         let step_cost = |&Work { area, cost, buffers, halo, is_array }: &Work| {
             let vectors = (length(area, CELLS) / self.lanes as f64).ceil();
             let touched = (buffers * stride + halo) * plane * self.widest;
@@ -164,9 +187,13 @@ impl<'s> Model<'s> {
             let run = if is_array && !spans(CELLS) { RUN } else { 0.0 };
             let (row, planes) =
                 (vectors * (cost + moved * miss) + buffers * ROW + run, length(area, PLANES));
-            planes * length(area, ROWS) * row + (planes / stride).ceil() * TURN
+            let again = if is_array { (bands - 1.0) * lead(area) } else { 0.0 };
+            planes * (length(area, ROWS) + again) * row + bands * (planes / stride).ceil() * TURN
         };
-        TILE + self.steps.iter().map(step_cost).sum::<f64>()
+        let shelf = self.shelved * length(self.reach, CELLS) * length(self.reach, PLANES);
+        let shelving =
+            shelf / self.lanes as f64 * (SHELVING + miss_cost(shelf * self.widest, f64::INFINITY));
+        TILE + (bands - 1.0) * shelving + self.steps.iter().map(step_cost).sum::<f64>()
     }
 }
 

@@ -8,6 +8,7 @@ use bingata_compiler::Step;
 use bingata_compiler::rows::View;
 
 use super::area::{Area, CELLS, PLANES, ROWS};
+use super::bands::Band;
 use super::block::LINE;
 use super::bounds::Stencils;
 use super::cells::address;
@@ -15,7 +16,6 @@ use super::route::{Route, Turn};
 
 /// The rows that a round of turns reads from arrays or writes to them, dealt out among the steps
 /// of the round before.
-#[derive(Default)]
 pub struct Prefetch {
     rows: Vec<Row>,
     shares: Vec<Range<usize>>,
@@ -32,14 +32,25 @@ struct Row {
 }
 
 impl Prefetch {
-    pub fn new(stencils: &Stencils, route: &Route, leads: &[i64], stride: i64) -> Prefetch {
+    pub fn new(
+        stencils: &Stencils,
+        route: &Route,
+        band: &Band,
+        leads: &[i64],
+        stride: i64,
+    ) -> Prefetch {
         let (sweep, mut rows) = (stencils.sweep, Vec::new());
         for (position, step) in sweep.steps.iter().enumerate() {
             let (Step::Fetch(buffer) | Step::Keep(buffer)) = *step else { continue };
             if route.streams && route.is_apart(buffer) && matches!(step, Step::Keep(_)) {
                 continue;
             }
-            let area = route.bounds.steps[position];
+            let area = match step {
+                Step::Fetch(_) if !route.is_apart(buffer) => {
+                    route.bounds.steps[position].with(ROWS, band.windows[buffer.0].clone())
+                }
+                _ => band.steps[position],
+            };
             let in_box = (0..3).filter(|&axis| axis != PLANES || !stencils.layout.periodic[axis]);
             let area: Area =
                 in_box.fold(area, |area, axis| area.within(axis, route.site.grid.range(axis)));
@@ -81,8 +92,7 @@ impl Prefetch {
     /// `views` are those of a tile on this route.
     #[inline]
     pub unsafe fn list(&self, turn: &Turn, views: &[View], lines: &mut Vec<*const u8>) {
-        let Some(share) = self.shares.get(turn.step) else { return };
-        for row in &self.rows[share.clone()] {
+        for row in &self.rows[self.shares[turn.step].clone()] {
             let [x, y, plane] = row.start;
             if row.planes.contains(&(plane + turn.time)) {
                 // SAFETY: an array's table has each of the tile's planes.

@@ -7,6 +7,7 @@ use bingata_compiler::{Plan, Step, counted, rows};
 use bingata_machine::{Datum, NodeId, Op, scalar_value};
 
 use super::Machine;
+use super::area::ROWS;
 use super::kernels::{Kernels, bodies, widest};
 use super::memory::Field;
 use super::share::Share;
@@ -155,8 +156,12 @@ impl Executable for Program {
                 .space()
                 .axes()
                 .map(|a| tiling.size[self.machine.layout.axis(a)].to_string());
+            let bands = match tiling.band < tiling.size[ROWS] {
+                true => format!(" in bands of {}", counted(tiling.band as usize, "row")),
+                false => String::new(),
+            };
             text += &format!(
-                "sweep {}: {} of {} cells, {} at a time along the last axis, on {}, with {} KiB of buffers a thread\n",
+                "sweep {}: {} of {} cells{bands}, {} at a time along the last axis, on {}, with {} KiB of buffers a thread\n",
                 number + 1,
                 counted(tiling.tiles.len(), "tile"),
                 size.collect::<Vec<_>>().join(" × "),

@@ -10,6 +10,7 @@ use std::ops::Range;
 use bingata_compiler::{BufferId, Knob, Step, choose};
 
 use super::area::{Area, CELLS, PLANES, ROWS};
+use super::bands::{Band, bands};
 use super::block::LINE;
 use super::bounds::{Bounds, Site, Stencils};
 use super::memory::{MOST_LANES, Pool};
@@ -19,10 +20,13 @@ use super::prefetch::Prefetch;
 pub struct Route {
     pub site: Site,
     pub bounds: Bounds,
+    /// Each takes all the turns, on its own rows.
+    pub bands: Vec<Band>,
     pub turns: Vec<Turn>,
     /// For each step, what it copies.
     pub patches: Vec<Vec<Patch>>,
-    pub prefetch: Prefetch,
+    /// One for each band, or none.
+    pub prefetches: Vec<Prefetch>,
     /// Whether results that must be copied to their arrays go there past the caches.
     pub streams: bool,
     /// For each buffer, the one whose memory it uses. A boundary rule mostly only adds ghost cells
@@ -32,13 +36,15 @@ pub struct Route {
     pub homes: Vec<Home>,
     /// The buffers of sources that share memory with no other.
     pub sparse: Vec<BufferId>,
-    /// The cells and rows that a plane of scratch memory covers, and the planes that any step does.
+    /// The cells that a row of scratch memory covers, and the rows and planes that any step does.
     pub extent: Area,
     /// The bytes from one row of scratch memory to the next.
     pub pitch: usize,
     /// The rows from one plane to the next. Plane 0 is set aside to hold zeros.
     pub rows_a_plane: usize,
     pub planes: usize,
+    /// The rows of the shelf, which follows the planes.
+    pub shelf_rows: usize,
 }
 
 /// A step, run on some of its planes.
@@ -48,6 +54,18 @@ pub struct Turn {
     pub planes: Range<i64>,
     /// The first plane of the tile's results in this round of turns.
     pub time: i64,
+    /// The planes that come from the shelf before it, and those that go there after it.
+    pub placed: Vec<Shelved>,
+    pub given_up: Vec<Shelved>,
+}
+
+/// A plane with rows that pass from band to band.
+#[derive(Clone, Copy, Debug)]
+pub struct Shelved {
+    pub owner: BufferId,
+    pub plane: i64,
+    /// Where on the shelf its rows start.
+    pub row: usize,
 }
 
 #[derive(Clone, PartialEq)]
@@ -59,8 +77,9 @@ pub enum Home {
 }
 
 impl Route {
-    /// The route on which each turn covers `stride` planes.
-    pub fn new(stencils: &Stencils, site: Site, stride: i64) -> Route {
+    /// The route on which each turn covers `stride` planes of a band that is `depth` rows deep.
+    pub fn new(stencils: &Stencils, site: Site, stride: i64, depth: i64) -> Route {
+        assert!(!site.wraps[ROWS] || depth >= site.tile.length(ROWS), "a band cannot wrap");
         let bounds = stencils.infer(&site);
         let (owners, used) = share_memory(stencils, &site, &bounds);
         let streams = choose(Knob::Stream, (stencils.cachefuls() > 2.0).into()) > 0;
@@ -77,14 +96,18 @@ impl Route {
         let widest = stencils.sweep.buffers.iter().map(|buffer| buffer.elem.bytes()).max();
         // Odd numbers of lines and rows spread neighbours over the sets of the cache.
         let pitch = (extent.length(CELLS) as usize * widest.unwrap_or(4)) | LINE;
-        let rows_a_plane = extent.length(ROWS) as usize | 1;
+        let bands = bands(stencils, &site, &bounds, &owners, depth);
+        let windows = bands.iter().flat_map(|band| band.windows.iter().zip(&homes));
+        let windows = windows.filter(|(_, home)| **home != Home::Array);
+        let rows_a_plane = windows.map(|(rows, _)| rows.clone().count()).max().unwrap_or(0) | 1;
         let mut route = Route {
             site,
             bounds,
+            bands,
             turns: vec![],
             streams,
             patches: vec![],
-            prefetch: Prefetch::default(),
+            prefetches: vec![],
             owners,
             homes,
             sparse,
@@ -92,11 +115,13 @@ impl Route {
             pitch,
             rows_a_plane,
             planes: 1,
+            shelf_rows: 0,
         };
         let leads = leads(stencils, &site, &route.bounds);
         route.patches = (0..leads.len()).map(|step| patches(stencils, &route, step)).collect();
         if choose(Knob::Prefetch, (stencils.cachefuls() > 0.5).into()) > 0 {
-            route.prefetch = Prefetch::new(stencils, &route, &leads, stride);
+            let prefetch = |band| Prefetch::new(stencils, &route, band, &leads, stride);
+            route.prefetches = route.bands.iter().map(prefetch).collect();
         }
         route.take_turns(stencils, &leads, stride);
         route.place_planes(stencils);
@@ -109,7 +134,8 @@ impl Route {
     }
 
     pub fn scratch_bytes(&self) -> usize {
-        self.planes.saturating_mul(self.rows_a_plane).saturating_mul(self.pitch)
+        let rows = self.planes.saturating_mul(self.rows_a_plane).saturating_add(self.shelf_rows);
+        rows.saturating_mul(self.pitch)
     }
 
     fn take_turns(&mut self, stencils: &Stencils, leads: &[i64], stride: i64) {
@@ -123,7 +149,8 @@ impl Route {
                 let area =
                     areas[step].within(PLANES, time + leads[step]..time + leads[step] + stride);
                 if !area.is_empty() && self.has_work(stencils, step, area) {
-                    self.turns.push(Turn { step, planes: area.range(PLANES), time });
+                    let (planes, placed, given_up) = (area.range(PLANES), vec![], vec![]);
+                    self.turns.push(Turn { step, planes, time, placed, given_up });
                 }
             }
         }
@@ -156,10 +183,19 @@ impl Route {
         let mut events = Vec::new();
         for (owner, lives) in lives.iter().enumerate().filter(|(_, lives)| !lives.is_empty()) {
             self.homes[owner] = Home::Scratch(vec![0; count]);
+            let left = self.bands.iter().map(|band| band.left[owner].clone().count());
+            let shelved_rows = left.max().unwrap_or(0);
             for (plane, &[birth, death]) in
                 lives.iter().enumerate().filter_map(|(p, l)| Some((p, l.as_ref()?)))
             {
                 events.extend([(birth, false, plane, owner), (death, true, plane, owner)]);
+                if shelved_rows > 0 {
+                    let (owner, plane) = (BufferId(owner), first + plane as i64);
+                    let shelved = Shelved { owner, plane, row: self.shelf_rows };
+                    self.turns[birth].placed.push(shelved);
+                    self.turns[death].given_up.push(shelved);
+                    self.shelf_rows += shelved_rows;
+                }
             }
         }
         events.sort_unstable();

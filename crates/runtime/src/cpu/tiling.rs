@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::area::{Area, CELLS, Cell, PLANES, ROWS};
 use super::bounds::{Site, Stencils};
-use super::model::{Model, STRIDE};
+use super::model::{BAND, Model, STRIDE};
 use super::route::Route;
 use crate::parallel::cores;
 
@@ -23,6 +23,8 @@ pub struct Tiling {
     pub threads: usize,
     pub size: Cell,
     pub stride: i64,
+    /// The rows of results in a band.
+    pub band: i64,
 }
 
 pub struct Tile {
@@ -38,7 +40,7 @@ impl Tiling {
         }
         let (layout, model) = (stencils.layout, Model::new(stencils, lanes));
         let [cells, rows, planes] = region.size();
-        let worthwhile = (model.tile_cost([cells, rows, planes, planes]) / GRAIN) as usize;
+        let worthwhile = (model.tile_cost([cells, rows, planes, planes, rows]) / GRAIN) as usize;
         // Threads beyond the cores would only spin in each other's way, and add margins.
         let useful = worthwhile.min(most_threads).min(cores());
         let threads = choose(Knob::Threads, useful).clamp(1, most_threads);
@@ -48,6 +50,12 @@ impl Tiling {
             let knob = [Knob::TileWidth, Knob::TileDepth, Knob::TileHeight][axis];
             model.fit(axis, choose(knob, advice[axis] as usize).min(1 << 30) as i64)
         });
+        let band = match layout.dims {
+            3 => {
+                choose(Knob::BandDepth, advice[BAND] as usize).clamp(1, size[ROWS] as usize) as i64
+            }
+            _ => 1,
+        };
 
         let starts = |axis: usize| region.range(axis).step_by(size[axis] as usize);
         let origins = starts(PLANES).flat_map(|plane| {
@@ -56,15 +64,17 @@ impl Tiling {
         let (mut routes, mut known) = (Vec::new(), FxHashMap::default());
         let tile = |origin: Cell| {
             let size = [0, 1, 2].map(|axis| size[axis].min(region.0[axis][1] - origin[axis]));
-            let site = representative(stencils, Site::new(&layout, origin, size));
+            let mut site = Site::new(&layout, origin, size);
+            site.wraps[ROWS] &= band >= size[ROWS];
+            let site = representative(stencils, site);
             let route = *known.entry(site).or_insert_with(|| {
-                routes.push(Route::new(stencils, site, stride));
+                routes.push(Route::new(stencils, site, stride, band));
                 routes.len() - 1
             });
             Tile { origin, route }
         };
         let tiles: Vec<_> = origins.map(tile).collect();
-        Tiling { threads: threads.min(tiles.len()), tiles, routes, size, stride }
+        Tiling { threads: threads.min(tiles.len()), tiles, routes, size, stride, band }
     }
 
     pub fn scratch_bytes_a_thread(&self) -> usize {

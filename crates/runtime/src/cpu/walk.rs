@@ -7,6 +7,7 @@
 //! for whole vectors, or else has shown that an array has those cells. A tile writes only its own
 //! cells of an array, and its width is whole vectors unless the row's padding follows.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
@@ -18,7 +19,7 @@ use super::area::{Area, CELLS, Cell, Layout, PLANES, ROWS};
 use super::block::Block;
 use super::cells::{self, Real};
 use super::pass::{Binding, Operands, Pass, Placement};
-use super::route::{Home, Route, Turn};
+use super::route::{Home, Route, Shelved, Turn};
 use super::tiling::SUM_RUN;
 use crate::Error;
 
@@ -69,6 +70,7 @@ pub struct Walk<'w> {
     operands: &'w Operands<'w>,
     bench: &'w mut Bench,
     route: &'w Route,
+    band: usize,
     origin: Cell,
     indices: [*const i32; 3],
 }
@@ -83,8 +85,16 @@ impl<'w> Walk<'w> {
     ) -> Walk<'w> {
         let tile = &pass.tiling.tiles[tile];
         let (route, origin) = (&pass.tiling.routes[tile.route], tile.origin);
-        let mut walk =
-            Walk { pass, layout, operands, bench, route, origin, indices: [std::ptr::null(); 3] };
+        let mut walk = Walk {
+            pass,
+            layout,
+            operands,
+            bench,
+            route,
+            band: 0,
+            origin,
+            indices: [std::ptr::null(); 3],
+        };
         walk.bench.views.clear();
         for buffer in (0..route.owners.len()).map(BufferId) {
             let view = walk.home(route.owners[buffer.0]);
@@ -106,25 +116,40 @@ impl<'w> Walk<'w> {
         // SAFETY: see "Why the memory is there".
         unsafe {
             self.share_zeros();
-            match &self.pass.times {
-                None => self.route.turns.iter().for_each(|turn| self.take(turn)),
-                Some(times) => self.route.turns.iter().for_each(|turn| {
-                    let start = Instant::now();
-                    self.take(turn);
-                    times[turn.step].fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
-                }),
+            for band in 0..self.route.bands.len() {
+                if band > 0 {
+                    self.move_to(band);
+                }
+                match &self.pass.times {
+                    None => self.route.turns.iter().for_each(|turn| self.take(turn)),
+                    Some(times) => self.route.turns.iter().for_each(|turn| {
+                        let start = Instant::now();
+                        self.take(turn);
+                        times[turn.step].fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+                    }),
+                }
             }
         }
     }
 
+    fn move_to(&mut self, band: usize) {
+        self.band = band;
+        for (buffer, &owner) in self.route.owners.iter().enumerate() {
+            self.bench.views[buffer].base = self.home(owner).base;
+        }
+    }
+
+    fn scratch(&self) -> *mut u8 {
+        self.bench.scratch.as_ref().expect("the bench is prepared").start()
+    }
+
     fn home(&self, owner: BufferId) -> View {
         let Home::Scratch(planes) = &self.route.homes[owner.0] else { return self.array(owner) };
-        let base = self.bench.scratch.as_ref().expect("the bench is prepared").start().cast();
-        let view = View { base, planes: planes.as_ptr(), pitch: self.route.pitch as i64 };
-        for_elem!(
-            self.pass.sweep[owner].elem,
-            cells::moved(view, self.route.extent.0.map(|[start, _]| -start))
-        )
+        let (base, pitch) = (self.scratch().cast(), self.route.pitch as i64);
+        let window = self.route.bands[self.band].windows[owner.0].clone();
+        let by = self.route.extent.with(ROWS, window).0.map(|[start, _]| -start);
+        let view = View { base, planes: planes.as_ptr(), pitch };
+        for_elem!(self.pass.sweep[owner].elem, cells::moved(view, by))
     }
 
     fn array(&self, buffer: BufferId) -> View {
@@ -164,15 +189,45 @@ impl<'w> Walk<'w> {
             self.bench.views[buffer.0].planes =
                 planes.as_mut_ptr().wrapping_offset(-extent.0[PLANES][0] as isize);
         }
-        let scratch = self.bench.scratch.as_ref().expect("the bench is prepared").start();
         // SAFETY: the first plane of scratch memory is set aside for this.
-        unsafe { scratch.write_bytes(0, self.route.rows_a_plane * self.route.pitch) };
+        unsafe { self.scratch().write_bytes(0, self.route.rows_a_plane * self.route.pitch) };
     }
 
     #[inline]
     unsafe fn take(&mut self, turn: &Turn) {
+        let band = &self.route.bands[self.band];
+        let area = band.steps[turn.step].with(PLANES, turn.planes.clone());
+        // SAFETY: see "Why the memory is there". The shelf has room for the most rows of any band.
+        unsafe {
+            for shelved in &turn.placed {
+                let (rows, shelf, bytes) = self.shelved(shelved, &band.found);
+                rows.copy_from_nonoverlapping(shelf, bytes);
+            }
+            if !area.is_empty() {
+                self.perform(turn, area);
+            }
+            for shelved in &turn.given_up {
+                let (rows, shelf, bytes) = self.shelved(shelved, &band.left);
+                shelf.copy_from_nonoverlapping(rows, bytes);
+            }
+        }
+    }
+
+    /// Where a plane has its owner's `rows`, where the shelf has them, and their bytes.
+    fn shelved(&self, shelved: &Shelved, rows: &[Range<i64>]) -> (*mut u8, *mut u8, usize) {
+        let (Shelved { owner, plane, row }, route) = (*shelved, self.route);
+        let Home::Scratch(planes) = &route.homes[owner.0] else { unreachable!("arrays stay") };
+        let (rows, window) = (rows[owner.0].clone(), &route.bands[self.band].windows[owner.0]);
+        let plane = planes[(plane - route.extent.0[PLANES][0]) as usize];
+        let start = plane + (rows.start - window.start).max(0) * route.pitch as i64;
+        let shelf = (route.planes * route.rows_a_plane + row) * route.pitch;
+        let at = |byte| self.scratch().wrapping_add(byte);
+        (at(start as usize), at(shelf), rows.count() * route.pitch)
+    }
+
+    #[inline]
+    unsafe fn perform(&mut self, turn: &Turn, area: Area) {
         let (sweep, binding) = (&self.pass.sweep, &self.pass.bindings[turn.step]);
-        let area = self.route.bounds.steps[turn.step].with(PLANES, turn.planes.clone());
         // SAFETY: see "Why the memory is there".
         unsafe {
             match sweep.steps[turn.step] {
@@ -188,8 +243,11 @@ impl<'w> Walk<'w> {
                 }
                 _ => {}
             }
+            // What a tile wraps around is patched beyond the step's rows.
+            let rows =
+                if self.route.site.wraps[ROWS] { i64::MIN..i64::MAX } else { area.range(ROWS) };
             for patch in &self.route.patches[turn.step] {
-                let area = patch.area.within(PLANES, turn.planes.clone());
+                let area = patch.area.within(PLANES, area.range(PLANES)).within(ROWS, rows.clone());
                 for_elem!(
                     patch.elem,
                     cells::apply(patch, area, &self.bench.views, self.operands.scalars)
@@ -217,8 +275,10 @@ impl<'w> Walk<'w> {
     unsafe fn compute(&mut self, turn: &Turn, binding: &Binding, area: Area) {
         let Bench { views, ahead, .. } = &mut *self.bench;
         ahead.clear();
-        // SAFETY: these are the tile's views.
-        unsafe { self.route.prefetch.list(turn, views, ahead) };
+        if let Some(prefetch) = self.route.prefetches.get(self.band) {
+            // SAFETY: these are the tile's views.
+            unsafe { prefetch.list(turn, views, ahead) };
+        }
         let pace = Call::pace(ahead.len(), &area.0, self.pass.lanes);
         // Asking for any line will do, and one that is at hand costs least.
         ahead.resize(ahead.len() + Call::overrun(pace), views.as_ptr().cast());
