@@ -3,28 +3,21 @@
 //!
 //! New memory holds NaNs, and ends or starts at a page that cannot be touched.
 
+mod build;
 mod memory;
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
-use std::path::Path;
-use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use bingata_compiler::launches::{Gpu, Kernel};
+use bingata_runtime::Error;
 use bingata_runtime::cuda::{Address, Device, Dispatch, Function, Sequence};
-use bingata_runtime::{Cache, Error};
 use libloading::Library;
 
+use build::build;
+pub use build::{FLAGS, HEADER};
 use memory::Mapping;
-
-/// How the C++ compiler must be started for [`HEADER`].
-pub const FLAGS: [&str; 5] =
-    ["-std=c++20", "-ffp-contract=off", "-fno-strict-aliasing", "-x", "c++"];
-
-/// The header that stands in for CUDA's `cuda_runtime.h`.
-pub const HEADER: &str = include_str!("../include/cuda_runtime.h");
 
 /// The device.
 pub struct Emulator {
@@ -70,6 +63,10 @@ impl Default for Emulator {
 }
 
 impl Emulator {
+    fn launcher(&self) -> Launcher {
+        Launcher { last_blocks: self.last_blocks, counts: self.counts.clone() }
+    }
+
     fn check(&self, address: Address, bytes: usize) {
         let size = self.held.mappings.lock().unwrap()[&address].bytes;
         assert!(bytes <= size, "{bytes} bytes are copied to or from a block of {size}");
@@ -136,41 +133,15 @@ impl Device for Emulator {
         Ok(functions)
     }
 
-    fn sequence(&self) -> Box<dyn Sequence> {
-        Box::new(Launcher { last_blocks: self.last_blocks, counts: self.counts.clone() })
+    unsafe fn launch(&self, launch: &Dispatch) -> Result<(), Error> {
+        // SAFETY: the caller vouches for it.
+        unsafe { self.launcher().launch(launch) };
+        Ok(())
     }
-}
 
-/// A library with a function `launchN` for each kernel.
-fn build(kernels: &[Kernel]) -> Result<Library, Error> {
-    let mut source = HEADER.replace("#pragma once", "");
-    for (number, kernel) in kernels.iter().enumerate() {
-        let name = &kernel.function.name;
-        let _ = write!(
-            source,
-            "#define {name} kernel{number}\n{}#undef {name}\n\
-             extern \"C\" void launch{number}(unsigned first, unsigned blocks, unsigned threads, \
-             unsigned bytes, void** arguments) {{\n\
-             emulator::launch(kernel{number}, first, blocks, threads, bytes, arguments); }}\n",
-            // GCC gives the parts of a coroutine one name if it has C linkage.
-            kernel.source().replace("extern \"C\" ", "")
-        );
+    fn sequence(&self) -> Box<dyn Sequence> {
+        Box::new(self.launcher())
     }
-    let compile = |output: &Path| {
-        let input = output.with_extension("cc");
-        std::fs::write(&input, &source).unwrap();
-        let mut command = Command::new("c++");
-        command.args(FLAGS).args(["-fPIC", "-shared", "-pipe", "-o"]).args([output, &input]);
-        let finished = command.output().map_err(|_| Error::NoCompiler("c++".into()))?;
-        match finished.status.success() {
-            true => std::fs::remove_file(input).map_err(|why| Error::Build(why.to_string())),
-            false => Err(Error::Build(String::from_utf8_lossy(&finished.stderr).into())),
-        }
-    };
-    let entry =
-        Cache::open()?.get_or_build(&[FLAGS.concat().as_bytes(), source.as_bytes()], compile)?;
-    // SAFETY: the file was built from the source above.
-    unsafe { Library::new(entry.path) }.map_err(|why| Error::Build(why.to_string()))
 }
 
 struct Launcher {
@@ -178,23 +149,31 @@ struct Launcher {
     counts: Arc<Counts>,
 }
 
+impl Launcher {
+    /// # Safety
+    /// The arguments suit the kernel.
+    unsafe fn launch(&self, launch: &Dispatch) {
+        type Entry = unsafe extern "C" fn(u32, u32, u32, u32, *const *const u64);
+        let &Dispatch { function, blocks, threads, shared_bytes, ref arguments } = launch;
+        assert!(blocks > 0 && size_of_val(&arguments[..]) <= 32_764, "CUDA refuses this launch");
+        let pointers: Vec<_> = arguments.iter().map(std::ptr::from_ref).collect();
+        let first = blocks.saturating_sub(self.last_blocks);
+        // SAFETY: `build` gave the function this type, and the caller vouches for the rest.
+        unsafe {
+            let entry = std::mem::transmute::<usize, Entry>(function.0);
+            entry(first, blocks, threads, shared_bytes, pointers.as_ptr());
+        }
+        self.counts.launches.fetch_add(1, Relaxed);
+    }
+}
+
 impl Sequence for Launcher {
     unsafe fn run(&mut self, launches: &[Dispatch]) -> Result<(), Error> {
-        type Entry = unsafe extern "C" fn(u32, u32, u32, u32, *const *const u64);
-        for &Dispatch { function, blocks, threads, shared_bytes, ref arguments } in launches {
-            assert!(
-                blocks > 0 && size_of_val(&arguments[..]) <= 32_764,
-                "CUDA refuses this launch"
-            );
-            let pointers: Vec<_> = arguments.iter().map(std::ptr::from_ref).collect();
-            let first = blocks.saturating_sub(self.last_blocks);
-            // SAFETY: `build` gave the function this type, and the caller vouches for the rest.
-            unsafe {
-                let entry = std::mem::transmute::<usize, Entry>(function.0);
-                entry(first, blocks, threads, shared_bytes, pointers.as_ptr());
-            }
+        for launch in launches {
+            assert!(size_of_val(&launch.arguments[..]) <= 4096, "a graph node may crash CUDA");
+            // SAFETY: the caller vouches for it.
+            unsafe { self.launch(launch) };
         }
-        self.counts.launches.fetch_add(launches.len(), Relaxed);
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use bingata_machine::{
 use bingata_runtime::{Backend, Cuda, Error, Ranks};
 use bingata_simulation::Simulation;
 
-use crate::case;
+use crate::{call_each, case};
 
 #[test]
 fn cells_past_two_to_the_32_are_written_and_read() {
@@ -30,6 +30,22 @@ fn cells_past_two_to_the_32_are_written_and_read() {
     let programs = cuda.compile(&[&ramp, &add, &corner]).unwrap();
     let last = programs.into_iter().fold(vec![], |data, mut program| program.call(&data).unwrap());
     assert_eq!(last[0].scalar(), 8.0 * 69_999.0 - 1.0);
+}
+
+#[test]
+fn a_kernel_with_too_many_arguments_for_a_graph_is_launched_by_itself() {
+    let (grid, device) = (Grid::new([Span::periodic(4)]), Arc::new(Emulator::default()));
+    let inputs = vec![Input::new("", Type::scalar(Elem::F64)); 300];
+    let squares = stage(grid.space(), &inputs, |all| all.iter().map(|&it| it * it).collect());
+    let numbers = Vec::from_iter((0..300).map(|n| Datum::Scalar(n.into())));
+    let found = call_each(&Cuda::on(grid, device.clone()), &[&squares], &[&numbers]).remove(0);
+    assert!((0..300).map(|n| f64::from(n * n)).eq(found.iter().map(Datum::scalar)));
+
+    let kernel = device.kernels.lock().unwrap().remove(0);
+    assert!(8 * kernel.function.parameters.len() > 4096);
+    if let Some(nvrtc) = crate::nvrtc::open() {
+        nvrtc.build(&[kernel.source()]).unwrap();
+    }
 }
 
 #[test]

@@ -63,7 +63,7 @@ fn compile(nvrtc: &Nvrtc, path: &str, adjoint: bool) -> usize {
     binaries.iter().map(|binary| binary.usage.spilled_bytes).max().unwrap()
 }
 
-fn open() -> Option<Nvrtc> {
+pub fn open() -> Option<Nvrtc> {
     match Nvrtc::open(90) {
         Err(error @ Error::NoNvrtc(_)) if std::env::var_os("BINGATA_NVRTC").is_none() => {
             announce(&error.to_string());

@@ -26,6 +26,14 @@ pub struct Dispatch {
     pub arguments: Vec<u64>,
 }
 
+impl Dispatch {
+    /// Whether it may be part of a [`Sequence`]. CUDA 12.1 takes up to 32,764 bytes of arguments,
+    /// but crashed on a graph node with more than 4,096: <https://github.com/openxla/xla/pull/19252>.
+    pub fn fits_a_sequence(&self) -> bool {
+        size_of_val(&self.arguments[..]) <= 4096
+    }
+}
+
 /// A GPU. Copies and launches take effect in the order that they are asked for.
 pub trait Device: Send + Sync {
     /// What schedules need to know.
@@ -61,6 +69,12 @@ pub trait Device: Send + Sync {
     /// Builds and loads kernels.
     fn load(&self, kernels: &[Kernel]) -> Result<Vec<Function>, Error>;
 
+    /// Starts one launch, and need not wait for it.
+    ///
+    /// # Safety
+    /// The arguments suit the kernel.
+    unsafe fn launch(&self, launch: &Dispatch) -> Result<(), Error>;
+
     /// A sequence that has yet to run. It must be dropped before the device.
     fn sequence(&self) -> Box<dyn Sequence>;
 }
@@ -70,6 +84,7 @@ pub trait Sequence: Send {
     /// Starts the launches, each after the one before, and need not wait for them.
     ///
     /// # Safety
-    /// The arguments suit the kernels, and but for them the list is the same at every call.
+    /// The arguments suit the kernels and [fit](Dispatch::fits_a_sequence), and but for them the
+    /// list is the same at every call.
     unsafe fn run(&mut self, launches: &[Dispatch]) -> Result<(), Error>;
 }

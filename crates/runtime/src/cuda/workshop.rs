@@ -25,7 +25,7 @@ pub struct Launches {
     pub list: Vec<Launch>,
     dispatches: Vec<Dispatch>,
     loaded: Loaded,
-    _heap: Arc<Heap>,
+    heap: Arc<Heap>,
 }
 
 impl Workshop {
@@ -52,7 +52,7 @@ impl Workshop {
             dispatches: list.iter().map(dispatch).collect::<Result<_, Error>>()?,
             list,
             loaded: self.loaded.clone(),
-            _heap: self.heap.clone(),
+            heap: self.heap.clone(),
         })
     }
 
@@ -96,6 +96,11 @@ impl Launches {
             }
         }
         // SAFETY: the caller vouches for the memory, and only arguments have changed.
-        unsafe { self.sequence.run(&self.dispatches) }
+        unsafe {
+            match self.dispatches.iter().all(Dispatch::fits_a_sequence) {
+                true => self.sequence.run(&self.dispatches),
+                false => self.dispatches.iter().try_for_each(|it| self.heap.device.launch(it)),
+            }
+        }
     }
 }

@@ -3,8 +3,10 @@
 //! Everything goes to the default stream of the GPU's primary context. The driver's plain copies
 //! are ordered in that stream too, so nothing else needs to synchronise.
 
+mod replay;
+
 use std::ffi::{CString, c_void};
-use std::ptr::{null_mut, with_exposed_provenance_mut};
+use std::ptr::with_exposed_provenance_mut;
 use std::sync::Mutex;
 
 use bingata_compiler::launches::{Gpu, Kernel};
@@ -13,6 +15,7 @@ use cudarc::driver::sys::{self, CUdevice_attribute::*, CUfunction_attribute::*, 
 
 use super::{Address, Device, Dispatch, Function, Nvrtc, Sequence};
 use crate::Error;
+use replay::Replay;
 
 /// The oldest CUDA with the graph calls used here and more than 4 KiB of kernel arguments, in the
 /// driver's numbering.
@@ -162,8 +165,18 @@ impl Device for Driver {
         kernels.iter().zip(binaries).map(load).collect()
     }
 
+    unsafe fn launch(&self, launch: &Dispatch) -> Result<(), Error> {
+        let function = with_exposed_provenance_mut(launch.function.0);
+        let [grid, block] = [launch.blocks, launch.threads].map(|count| (count, 1, 1));
+        let (bytes, stream) = (launch.shared_bytes, result::stream::null());
+        // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
+        self.context.run("start a kernel", || unsafe {
+            result::launch_kernel(function, grid, block, bytes, stream, &mut pointers(launch))
+        })
+    }
+
     fn sequence(&self) -> Box<dyn Sequence> {
-        Box::new(Replay { context: self.context, graph: None })
+        Box::new(Replay::new(self.context))
     }
 }
 
@@ -182,111 +195,7 @@ impl Drop for Driver {
     }
 }
 
-/// Launches as one CUDA graph, built at the first run. Later ones update the nodes that differ.
-struct Replay {
-    context: Context,
-    graph: Option<Graph>,
-}
-
-struct Graph {
-    /// It must outlive its instance, for its nodes to be updated there.
-    template: sys::CUgraph,
-    instance: sys::CUgraphExec,
-    nodes: Vec<(sys::CUgraphNode, Dispatch)>,
-}
-
-// SAFETY: a graph may be used from any thread, one at a time.
-unsafe impl Send for Graph {}
-
-impl Sequence for Replay {
-    unsafe fn run(&mut self, launches: &[Dispatch]) -> Result<(), Error> {
-        // SAFETY: the caller vouches for the launches, and each node keeps its function.
-        self.context.run("start its kernels", || unsafe {
-            let graph = match &mut self.graph {
-                Some(graph) => graph,
-                none => none.insert(Graph::new(launches)?),
-            };
-            for ((node, held), launch) in graph.nodes.iter_mut().zip(launches) {
-                if held != launch {
-                    with_parameters(launch, |parameters| {
-                        sys::cuGraphExecKernelNodeSetParams_v2(graph.instance, *node, parameters)
-                    })?;
-                    held.clone_from(launch);
-                }
-            }
-            result::graph::launch(graph.instance, result::stream::null())
-        })
-    }
-}
-
-impl Drop for Replay {
-    fn drop(&mut self) {
-        let _ = self.context.run("free a graph", || Ok(self.graph.take().is_some()));
-    }
-}
-
-impl Graph {
-    /// A chain of kernel nodes.
-    unsafe fn new(launches: &[Dispatch]) -> Result<Graph, DriverError> {
-        let mut graph = Graph { template: null_mut(), instance: null_mut(), nodes: vec![] };
-        // SAFETY: each call writes one handle, and reads `count` nodes of the same graph.
-        unsafe {
-            sys::cuGraphCreate(&mut graph.template, 0).result()?;
-            for launch in launches {
-                let (mut node, before) = (null_mut(), graph.nodes.last().map(|(node, _)| node));
-                let count = usize::from(before.is_some());
-                let before = before.map_or(std::ptr::null(), std::ptr::from_ref);
-                with_parameters(launch, |parameters| {
-                    sys::cuGraphAddKernelNode_v2(
-                        &mut node,
-                        graph.template,
-                        before,
-                        count,
-                        parameters,
-                    )
-                })?;
-                graph.nodes.push((node, launch.clone()));
-            }
-            sys::cuGraphInstantiateWithFlags(&mut graph.instance, graph.template, 0).result()?;
-        }
-        Ok(graph)
-    }
-}
-
-impl Drop for Graph {
-    fn drop(&mut self) {
-        // SAFETY: neither is used again, and an instance that is running is freed when it ends.
-        unsafe {
-            if !self.instance.is_null() {
-                let _ = result::graph::exec_destroy(self.instance);
-            }
-            if !self.template.is_null() {
-                let _ = result::graph::destroy(self.template);
-            }
-        }
-    }
-}
-
-/// Describes a launch to a call of the driver, which copies the arguments before it returns.
-fn with_parameters(
-    launch: &Dispatch,
-    call: impl FnOnce(&sys::CUDA_KERNEL_NODE_PARAMS) -> CUresult,
-) -> Result<(), DriverError> {
-    let pointer = |word| std::ptr::from_ref::<u64>(word).cast::<c_void>().cast_mut();
-    let mut arguments: Vec<_> = launch.arguments.iter().map(pointer).collect();
-    let parameters = sys::CUDA_KERNEL_NODE_PARAMS {
-        func: with_exposed_provenance_mut(launch.function.0),
-        gridDimX: launch.blocks,
-        gridDimY: 1,
-        gridDimZ: 1,
-        blockDimX: launch.threads,
-        blockDimY: 1,
-        blockDimZ: 1,
-        sharedMemBytes: launch.shared_bytes,
-        kernelParams: arguments.as_mut_ptr(),
-        extra: null_mut(),
-        kern: null_mut(),
-        ctx: null_mut(),
-    };
-    call(&parameters).result()
+/// Where each of its arguments is.
+fn pointers(launch: &Dispatch) -> Vec<*mut c_void> {
+    launch.arguments.iter().map(|word| std::ptr::from_ref(word).cast_mut().cast()).collect()
 }
