@@ -46,13 +46,10 @@ def main() -> bool:
     if args.limits:
         limits.report(args.threads)
         return True
-    features = "mpi" if args.ranks else ""
-    bingata = (
-        args.bingata.resolve() if args.bingata else build_release("bingata", features=features)
-    )
     if args.ranks:
-        ranks.report(bingata, problems(args))
+        ranks.report(problems(args), args.rounds)
         return True
+    bingata = args.bingata.resolve() if args.bingata else build_release("bingata")
     if args.compiling:
         compiling.report(bingata)
         return True
