@@ -41,18 +41,17 @@ pub mod prelude {
     };
 }
 
+/// The Rust in the manual runs as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/handlers.md")]
-struct HandlersPage;
+mod manual {
+    macro_rules! pages {
+        ($($page:ident)*) => {$(
+            #[doc = include_str!(concat!("../docs/", stringify!($page), ".md"))]
+            mod $page {}
+        )*};
+    }
+    pages!(cases derivatives effects formulas handlers rust schemes);
 
-#[cfg(doctest)]
-#[doc = include_str!("../docs/rust.md")]
-struct RustPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/derivatives.md")]
-struct DerivativesPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
+    #[doc = include_str!("../README.md")]
+    mod readme {}
+}
