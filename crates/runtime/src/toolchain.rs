@@ -13,17 +13,16 @@ use crate::parallel::side_by_side;
 use crate::{Cache, Error};
 
 /// How every kernel is built. Contraction is off since fusing is decided on the graph.
-const FLAGS: &[&str] = &[
-    "-O2",
-    if cfg!(target_arch = "aarch64") { "-mcpu=native" } else { "-march=native" },
+const FLAGS: &[&str] =
+    &["-O2", "-ffp-contract=off", "-fno-math-errno", "-fPIC", "-shared", "-pipe"];
+
+/// How gcc and clang are asked for this processor's instructions, where both can be.
+const NATIVE: &[&str] = cfg_select! {
     // Tuned for AMD's cores, gcc spills pointers into vector registers, which kernels need.
-    if cfg!(target_arch = "aarch64") { "-mtune=native" } else { "-mtune=generic" },
-    "-ffp-contract=off",
-    "-fno-math-errno",
-    "-fPIC",
-    "-shared",
-    "-pipe",
-];
+    target_arch = "x86_64" => &["-march=native", "-mtune=generic"],
+    any(target_arch = "aarch64", target_arch = "powerpc64") => &["-mcpu=native"],
+    _ => &[],
+};
 
 /// What every kernel is linked with.
 const LIBRARIES: &[&str] = if Toolchain::HAS_VECTOR_MATH { &["-lmvec", "-lm"] } else { &["-lm"] };
@@ -40,7 +39,7 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// Whether kernels may call glibc's libmvec.
-    pub const HAS_VECTOR_MATH: bool = cfg!(all(target_arch = "x86_64", target_env = "gnu"));
+    pub(crate) const HAS_VECTOR_MATH: bool = cfg!(all(target_arch = "x86_64", target_env = "gnu"));
 
     /// `$CC`, else the first of cc, gcc and clang, with the user's cache. Starts no process.
     pub fn find() -> Result<Toolchain, Error> {
@@ -58,7 +57,8 @@ impl Toolchain {
         let program = words.first().and_then(|name| locate(name));
         let program = program.ok_or_else(|| Error::NoCompiler(command.to_owned()))?;
         let versions: Vec<_> = words.iter().filter_map(|word| version(&locate(word)?)).collect();
-        let identity = format!("{words:?} {versions:?} {FLAGS:?} {LIBRARIES:?} {:?}", processor());
+        let identity =
+            format!("{words:?} {versions:?} {:?} {:?}", [FLAGS, NATIVE, LIBRARIES], processor());
         let arguments = words[1..].iter().map(|&word| word.to_owned()).collect();
         Ok(Toolchain { program, arguments, identity, cache })
     }
@@ -81,7 +81,8 @@ impl Toolchain {
     fn compile(&self, source: &str, output: &Path) -> Result<(), Error> {
         let failed = |why: String| Error::Build(format!("`{}` {why}", self.program.display()));
         let mut command = Command::new(&self.program);
-        command.args(&self.arguments).args(FLAGS).args(["-x", "c", "-", "-o"]).arg(output);
+        command.args(&self.arguments).args(FLAGS).args(NATIVE);
+        command.args(["-x", "c", "-", "-o"]).arg(output);
         command.args(LIBRARIES).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(|why| failed(format!("did not start: {why}")))?;
         let mut input = child.stdin.take().expect("it was piped");
