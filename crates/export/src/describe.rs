@@ -2,10 +2,12 @@
 
 use std::fmt::Write;
 
-use bingata_compiler::c::{Expr, File, Function, Item, Stmt, Type, call, var};
-use bingata_compiler::launches::{Argument, Kernel, Kernels, Launch, Memory, Schedule, Target};
+use bingata_compiler::c::Expr;
+use bingata_compiler::launches::{Argument, Kernels, Memory, Schedule, Target};
 use bingata_machine::{Datum, Elem, Table};
 use bingata_simulation::{Assignment, Listing, Role, Variable};
+
+use crate::code::code;
 
 /// An array from a file is written into the source up to this size. C compilers are slow on more.
 pub const MOST_EMBEDDED_CELLS: usize = 1 << 20;
@@ -47,51 +49,6 @@ pub fn case(listing: &Listing, target: Target) -> String {
     text += &array("double numbers", pool.numbers.chunks(4).map(literals));
     text += &array("double tables", pool.tables.chunks(4).map(literals));
     text + &definitions(listing, &schedules)
-}
-
-/// The kernels, and for each schedule a function that launches them.
-fn code(kernels: &[Kernel], schedules: &[Schedule], target: Target) -> File {
-    let name = |number: usize| format!("{}_{number}", kernels[number].function.name);
-    let kernel = |(number, Kernel { function, .. }): (usize, &Kernel)| {
-        let qualifiers = [&["static"], &function.qualifiers[..]].concat();
-        Function { qualifiers, name: name(number), ..function.clone() }
-    };
-    let launch = |launch: &Launch| {
-        let Kernel { function, threads, shared_bytes, .. } = &kernels[launch.kernel];
-        let arguments = launch.arguments.iter().zip(&function.parameters).map(argument);
-        Stmt::Do(match target {
-            Target::Loops => call(name(launch.kernel), arguments),
-            Target::Gpu(_) => {
-                let shape = [launch.blocks, *threads, *shared_bytes].map(Expr::from);
-                call("launch", [var(name(launch.kernel))].into_iter().chain(shape).chain(arguments))
-            }
-        })
-    };
-    let routine = |(number, schedule): (usize, &Schedule)| Function {
-        qualifiers: vec!["static"],
-        result: Type::named("void"),
-        name: format!("routine_{number}"),
-        parameters: vec![
-            (Type::named("void").pointer().constant().pointer(), "arrays".into()),
-            (Type::of(Elem::F64).pointer(), "scalars".into()),
-        ],
-        body: Some(schedule.launches.iter().map(launch).collect()),
-    };
-    let functions =
-        kernels.iter().enumerate().map(kernel).chain(schedules.iter().enumerate().map(routine));
-    let prelude = (target != Target::Loops).then_some(Kernel::PRELUDE);
-    File(prelude.into_iter().chain(functions.map(Item::Function)).collect())
-}
-
-fn argument((argument, (ty, _)): (&Argument, &(Type, String))) -> Expr {
-    match (*argument, ty) {
-        (Argument::Array(at), Type::Restrict(cell)) => {
-            var("arrays").at(at).cast(cell.clone().pointer())
-        }
-        (Argument::Array(_), _) => unreachable!("an array is passed as a restricted pointer"),
-        (Argument::Scalar(at), _) => var("scalars").plus(at as i64),
-        (Argument::Number(number), _) => Expr::Int(number),
-    }
 }
 
 /// The constants that the templates read.

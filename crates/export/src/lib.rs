@@ -4,6 +4,7 @@
 //! around them is the same text for every case, in `templates/`. A user's names appear only as
 //! strings in those tables.
 
+mod code;
 mod describe;
 
 use std::fmt;

@@ -118,17 +118,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// The candidate that `word` is most likely a slip for, if any is near.
-pub fn nearest<S: AsRef<str>>(word: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
-    // Going through upper case also joins look-alikes, such as the micro sign and mu.
-    let fold = |name: &str| name.to_uppercase();
-    let (folded, length) = (fold(word), word.chars().count());
-    let most_edits = length.div_ceil(3).min(length.saturating_sub(1));
-    let scored = candidates.into_iter().filter(|name| name.as_ref() != word).filter_map(|name| {
-        let is_as_long = name.as_ref().chars().count().abs_diff(length) <= most_edits;
-        let edits = is_as_long.then(|| strsim::osa_distance(&folded, &fold(name.as_ref())))?;
-        (edits <= most_edits).then_some((edits, name))
-    });
-    scored.min_by_key(|(edits, _)| *edits).map(|(_, name)| name)
-}

@@ -8,8 +8,8 @@ use bingata_effects::{Effect, handle, perform};
 use bingata_machine::{Field, Scalar, Value};
 
 use crate::checks::{Check, Checks};
-use crate::limits::Meter;
-use crate::{Error, Expr, Place, Quantity, Read, Result, Sort, nearest};
+use crate::words::unknown;
+use crate::{Error, Expr, Meter, Place, Quantity, Result, Sort, Word};
 
 /// The one effect that the base performs: "evaluate this node".
 pub struct Evaluate(pub Expr);
@@ -27,23 +27,6 @@ pub trait Handler {
     /// The names and functions that it answers to, for checks and suggestions.
     fn words(&self) -> Vec<Word> {
         Vec::new()
-    }
-}
-
-/// Something that a formula can mention. Values and functions may share a name.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Word {
-    /// A name that stands alone.
-    Value(String),
-    /// A name that takes arguments.
-    Function(String),
-}
-
-impl Word {
-    /// The name, of whichever kind.
-    pub fn name(&self) -> &str {
-        let (Word::Value(name) | Word::Function(name)) = self;
-        name
     }
 }
 
@@ -89,7 +72,9 @@ impl<'a> Interpreter<'a> {
     pub fn check_all<'e>(&self, exprs: impl IntoIterator<Item = &'e Expr>) -> Result<()> {
         let known: HashSet<_> = self.words().collect();
         let mut reads = exprs.into_iter().flat_map(Expr::reads);
-        reads.find(|read| !known.contains(&read.word())).map_or(Ok(()), |r| Err(self.unknown(&r)))
+        reads
+            .find(|read| !known.contains(&read.word()))
+            .map_or(Ok(()), |r| Err(unknown(&r, self.words())))
     }
 
     fn run<T>(&self, body: impl FnOnce(&Context) -> Result<T>) -> Result<T> {
@@ -104,38 +89,11 @@ impl<'a> Interpreter<'a> {
 
     fn unhandled(&self, expr: &Expr) -> Error {
         match expr.read() {
-            Some(read) => self.unknown(&read),
+            Some(read) => unknown(&read, self.words()),
             None => Error::new(format!("this interpreter has no handler for {}", expr.kind())),
         }
     }
-
-    fn unknown(&self, read: &Read) -> Error {
-        let name = &read.name;
-        let kind = if read.is_call { "function" } else { "name" };
-        let error = Error::new(format!("unknown {kind} `{name}`")).at(read.place.as_ref());
-        let (alike, unlike): (Vec<_>, Vec<_>) =
-            self.words().partition(|word| matches!(word, Word::Function(_)) == read.is_call);
-        if unlike.iter().any(|word| word.name() == name) {
-            return error.with_help(match read.is_call {
-                true => format!("`{name}` is a value; to multiply by it, write `{name} * (...)`"),
-                false => format!("`{name}` is a function; write `{name}(...)`"),
-            });
-        }
-        let known = || alike.iter().map(Word::name);
-        let translation = known().find(|&ours| SYNONYMS.contains(&(name, ours)));
-        match translation.or_else(|| nearest(name, known())) {
-            Some(meant) => error.with_help(format!("did you mean `{meant}`?")),
-            None => error,
-        }
-    }
 }
-
-/// What other languages call things, and what formulas do.
-#[rustfmt::skip]
-const SYNONYMS: [(&str, &str); 10] = [
-    ("ln", "log"), ("arcsin", "asin"), ("arccos", "acos"), ("arctan", "atan"), ("arctan2", "atan2"),
-    ("where", "if"), ("sgn", "sign"), ("lap", "laplacian"), ("average", "mean"), ("time", "t"),
-];
 
 /// What a handler's clause may ask of the interpreter around it.
 pub struct Context<'a> {

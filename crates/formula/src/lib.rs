@@ -25,12 +25,16 @@ mod error;
 pub mod handlers;
 mod interpreter;
 pub mod limits;
+mod meter;
 mod quantity;
 mod syntax;
+mod words;
 
 pub use definitions::Definitions;
-pub use error::{Error, Place, Result, Source, nearest};
+pub use error::{Error, Place, Result, Source};
 pub use handlers::{Names, Series, Trace};
-pub use interpreter::{Context, Evaluate, Handler, Interpreter, Word};
+pub use interpreter::{Context, Evaluate, Handler, Interpreter};
+pub use meter::Meter;
 pub use quantity::{Quantity, Sort};
 pub use syntax::{Expr, Node, Read, check_name, nodes};
+pub use words::{Word, nearest};

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use crate::{Axis, Offset};
+use crate::{Axis, Elem, Offset, Type};
 
 /// An operation on operands of type `V`.
 ///
@@ -135,6 +135,28 @@ pub enum Compare { Lt, Le, Eq, Ne }
 #[rustfmt::skip]
 pub enum Reduction { Sum, Min, Max }
 
+impl Reduction {
+    /// The operation that takes in one more term.
+    #[inline]
+    pub fn operation(self) -> Binary {
+        match self {
+            Reduction::Sum => Binary::Add,
+            Reduction::Min => Binary::Min,
+            Reduction::Max => Binary::Max,
+        }
+    }
+
+    /// The reduction of no terms.
+    #[inline]
+    pub fn identity(self) -> f64 {
+        match self {
+            Reduction::Sum => 0.0,
+            Reduction::Min => f64::INFINITY,
+            Reduction::Max => f64::NEG_INFINITY,
+        }
+    }
+}
+
 /// Constant numbers for [`Op::Lookup`]. Only a table and its clones are equal.
 #[derive(Clone)]
 pub struct Table(Arc<[f64]>);
@@ -173,55 +195,6 @@ impl Hash for Table {
 impl fmt::Debug for Table {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "table({})", self.0.len())
-    }
-}
-
-/// The type of one cell's value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[allow(missing_docs)]
-#[rustfmt::skip]
-pub enum Elem { Bool, I32, F32, F64 }
-
-impl Elem {
-    /// Whether this is `F32` or `F64`.
-    pub fn is_real(self) -> bool {
-        self >= Elem::F32
-    }
-
-    /// The bytes that a back end stores for a cell. Booleans are stored as integers.
-    pub fn bytes(self) -> usize {
-        if self == Elem::F64 { 8 } else { 4 }
-    }
-}
-
-/// Whether a value varies from cell to cell.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[allow(missing_docs)]
-#[rustfmt::skip]
-pub enum Shape { Scalar, Field }
-
-/// The type of a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
-pub struct Type {
-    pub shape: Shape,
-    pub elem: Elem,
-}
-
-impl Type {
-    /// A scalar of `elem`.
-    pub const fn scalar(elem: Elem) -> Type {
-        Type { shape: Shape::Scalar, elem }
-    }
-
-    /// A field of `elem`.
-    pub const fn field(elem: Elem) -> Type {
-        Type { shape: Shape::Field, elem }
-    }
-
-    /// Whether this is a field.
-    pub fn is_field(self) -> bool {
-        self.shape == Shape::Field
     }
 }
 

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bingata::effects::{Effect, handle, try_perform};
-use bingata::formula::limits::Meter;
+use bingata::formula::Meter;
 use bingata::simulation::Setup;
 use bingata::{Array, Axis, Elem, Field, Grid, Mask, Scalar, ScalarMask, Value};
 use pyo3::call::PyCallArgs;

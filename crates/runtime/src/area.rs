@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bingata_compiler::rows::layout_axis;
+use bingata_compiler::rows::{arrange, layout_axis};
 use bingata_machine::{Axis, Grid};
 
 use crate::Part;
@@ -133,10 +133,9 @@ pub struct Layout {
 impl Layout {
     pub fn of(grid: &Grid) -> Layout {
         let space = grid.space();
-        let blank =
-            Layout { dims: space.dims, size: [1; 3], periodic: [false; 3], cut: [false; 3] };
-        let size = blank.arrange(grid.size().map(|n| n as i64));
-        Layout { size, periodic: blank.arrange(space.periodic), ..blank }
+        let size = arrange(grid.size().map(|n| n as i64), space.dims);
+        let periodic = arrange(space.periodic, space.dims);
+        Layout { dims: space.dims, size, periodic, cut: [false; 3] }
     }
 
     /// The layout of a grid that `count` ranks share, and the cells of each.
@@ -159,8 +158,6 @@ impl Layout {
 
     /// Values for x, y and z, in this order of axes.
     pub fn arrange<T: Copy>(&self, values: [T; 3]) -> [T; 3] {
-        let mut arranged = values;
-        Axis::ALL.into_iter().for_each(|axis| arranged[self.axis(axis)] = values[axis]);
-        arranged
+        arrange(values, self.dims)
     }
 }

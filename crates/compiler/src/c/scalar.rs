@@ -1,6 +1,6 @@
 //! The machine's pointwise operations, for one cell, in C.
 
-use bingata_machine::{Binary, Compare, Elem, Op, Reduction, Unary};
+use bingata_machine::{Binary, Compare, Elem, Op, Unary};
 
 use super::{Expr, Type, call};
 
@@ -46,15 +46,6 @@ pub fn expression(op: &Op<&Expr>, elem: Elem, table: impl FnOnce() -> Expr) -> E
             let function = library_function(op, elem).expect("the operation is pointwise");
             call(function, op.operands().into_iter().cloned())
         }
-    }
-}
-
-/// The operation that takes one more term into a reduction, and the reduction of no terms.
-pub fn reduction(kind: Reduction) -> (Binary, f64) {
-    match kind {
-        Reduction::Sum => (Binary::Add, 0.0),
-        Reduction::Min => (Binary::Min, f64::INFINITY),
-        Reduction::Max => (Binary::Max, f64::NEG_INFINITY),
     }
 }
 

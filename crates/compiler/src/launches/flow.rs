@@ -6,18 +6,11 @@ use bingata_machine::{Axis, Ghost, Graph, NodeId, Offset, Reach, Space};
 
 use super::centre::{self, Moves};
 use super::costs::Effort;
-use crate::rows::layout_axis;
+use crate::rows::arrange;
 use crate::{Body, Buffer, BufferId, Filler, Inst, Purpose, Sink, Stage, Step, Sweep, Temp};
 
 /// Kernels see every grid as planes of rows of cells, and march from plane to plane.
 pub const PLANES: usize = 2;
-
-/// Values for x, y and z, as values for cells, rows and planes.
-pub fn arrange<T: Copy>(values: [T; 3], dims: usize) -> [T; 3] {
-    let mut arranged = values;
-    Axis::ALL.into_iter().for_each(|axis| arranged[layout_axis(axis, dims)] = values[axis]);
-    arranged
-}
 
 pub struct Flow {
     pub space: Space,

@@ -92,6 +92,13 @@ pub fn layout_axis(axis: Axis, dims: usize) -> usize {
     if dims == 2 { [0, 2, 1][axis] } else { axis as usize }
 }
 
+/// Values for x, y and z, as values for cells, rows and planes.
+pub fn arrange<T: Copy>(values: [T; 3], dims: usize) -> [T; 3] {
+    let mut arranged = values;
+    Axis::ALL.into_iter().for_each(|axis| arranged[layout_axis(axis, dims)] = values[axis]);
+    arranged
+}
+
 /// The processor that kernels are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {

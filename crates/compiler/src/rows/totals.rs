@@ -22,7 +22,7 @@ pub fn around(body: &Body, extent: Extent, vectors: Vectors) -> [Vec<Stmt>; 2] {
     let totals = (0..body.results.len()).filter_map(|number| Total::new(body, number, vectors));
     for total in totals.filter(|total| total.extent() == extent) {
         let Total { number, kind, elem, vectors } = total;
-        let (op, nothing) = scalar::reduction(kind);
+        let (op, nothing) = (kind.operation(), kind.identity());
         before.push(Stmt::variable(
             vectors.ty(elem),
             total.name(),
@@ -59,8 +59,8 @@ pub fn around(body: &Body, extent: Extent, vectors: Vectors) -> [Vec<Stmt>; 2] {
 pub fn add(body: &Body, number: usize, copies: usize, term: Expr, vectors: Vectors) -> [Stmt; 2] {
     let total = Total::new(body, number, vectors).expect("the result is a reduction");
     let total = Total { number: number / copies, ..total };
-    let (elem, (op, nothing)) =
-        (body.temps[body.results[number].0].elem, scalar::reduction(total.kind));
+    let elem = body.temps[body.results[number].0].elem;
+    let (op, nothing) = (total.kind.operation(), total.kind.identity());
     let name = format!("term{number}");
     let term = vectors.select(
         in_area(vectors),

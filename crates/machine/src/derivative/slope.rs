@@ -3,7 +3,7 @@
 use std::ops::{Mul, Neg};
 
 use crate::Value;
-use crate::value::Sameness;
+use crate::effects::Sameness;
 
 /// `constant * factor` where the condition holds, and exactly 0 elsewhere.
 #[derive(Clone, Copy)]

@@ -11,7 +11,7 @@
 
 use super::guard::guarded_product;
 use super::slope::{Condition, Slope};
-use crate::value::Sameness;
+use crate::effects::Sameness;
 use crate::{Axis, Elem, Ghost, Offset, Op, Reach, Reflection, Value, operate, space};
 
 /// `weight * value * factor` where all conditions hold and within the support, and else 0.

@@ -1,9 +1,11 @@
 //! The handler that computes on numbers and plain arrays: the reference for every back end.
 
 mod arithmetic;
+mod exact_sum;
 mod interpreter;
 mod patch;
 mod reduce;
+mod rows;
 
 use std::cell::RefCell;
 
@@ -12,9 +14,9 @@ use bingata_effects::{handle, tape};
 pub use arithmetic::scalar_value;
 pub(crate) use arithmetic::{pointwise, round_to};
 pub use interpreter::interpret;
-pub use reduce::{ExactSum, Reducer};
+pub use reduce::Reducer;
 
-use crate::value::{AskSameness, Sameness};
+use crate::effects::{AskSameness, Sameness};
 use crate::{
     Array, AskSpace, Elem, Graph, Grid, HandlerId, Inspect, Load, NodeId, Op, Operate, Type, Value,
 };

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use bingata_effects::handle;
 
-use crate::value::{AskSameness, Sameness};
+use crate::effects::{AskSameness, Sameness};
 use crate::{
     AskSpace, Datum, Graph, HandlerId, Input, Inspect, Label, NodeId, Op, Operate, Space, Value,
 };

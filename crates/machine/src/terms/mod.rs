@@ -109,6 +109,18 @@ impl Kind for Real {
     }
 }
 
+impl Kind for i32 {
+    fn admits(elem: Elem) -> bool {
+        elem == Elem::I32
+    }
+}
+
+impl Kind for bool {
+    fn admits(elem: Elem) -> bool {
+        elem == Elem::Bool
+    }
+}
+
 /// [`Real`] or `i32`.
 pub trait Number: Kind {}
 impl Number for Real {}
@@ -152,18 +164,6 @@ macro_rules! constants {
     )*};
 }
 constants! { f64: Real, F64; i32: i32, I32; bool: bool, Bool; }
-
-impl Kind for i32 {
-    fn admits(elem: Elem) -> bool {
-        elem == Elem::I32
-    }
-}
-
-impl Kind for bool {
-    fn admits(elem: Elem) -> bool {
-        elem == Elem::Bool
-    }
-}
 
 impl<K: Kind> From<Term<Uniform, K>> for Term<PerCell, K> {
     fn from(scalar: Term<Uniform, K>) -> Self {

@@ -1,8 +1,8 @@
 use super::*;
 
 fn exact(terms: &[f64]) -> f64 {
-    let mut sum = ExactSum::default();
-    terms.iter().for_each(|&term| sum.add(term));
+    let mut sum = Reducer::new(Reduction::Sum);
+    sum.add(terms.iter().copied());
     sum.result()
 }
 

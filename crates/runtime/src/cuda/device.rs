@@ -29,7 +29,7 @@ pub struct Dispatch {
 impl Dispatch {
     /// Whether it may be part of a [`Sequence`]. CUDA 12.1 takes up to 32,764 bytes of arguments,
     /// but crashed on a graph node with more than 4,096: <https://github.com/openxla/xla/pull/19252>.
-    pub fn fits_a_sequence(&self) -> bool {
+    pub(crate) fn fits_a_sequence(&self) -> bool {
         size_of_val(&self.arguments[..]) <= 4096
     }
 }
@@ -84,7 +84,7 @@ pub trait Sequence: Send {
     /// Starts the launches, each after the one before, and need not wait for them.
     ///
     /// # Safety
-    /// The arguments suit the kernels and [fit](Dispatch::fits_a_sequence), and but for them the
+    /// The arguments suit the kernels and take at most 4 KiB a launch, and but for them the
     /// list is the same at every call.
     unsafe fn run(&mut self, launches: &[Dispatch]) -> Result<(), Error>;
 }

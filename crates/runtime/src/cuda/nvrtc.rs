@@ -67,7 +67,7 @@ impl Nvrtc {
     }
 
     /// The major version of CUDA that it belongs to.
-    pub fn major_version(&self) -> i32 {
+    pub(crate) fn major_version(&self) -> i32 {
         self.version[0]
     }
 

@@ -7,10 +7,10 @@
 use bingata_machine::{Elem, Ghost, NodeId, Op, Reach, Reflection};
 use rustc_hash::FxHashMap;
 
-use super::super::flow::{Origin, Rule, arrange};
+use super::super::flow::{Origin, Rule};
 use super::{Frame, Stored, Sweeping, all, between, greatest, int, least, only_if};
 use crate::c::{Expr, Stmt, Type, var};
-use crate::rows::layout_axis;
+use crate::rows::{arrange, layout_axis};
 use crate::{BufferId, Filler, Inst, Temp};
 
 /// The variables that hold the current cell, row and plane.

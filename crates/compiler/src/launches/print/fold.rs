@@ -39,12 +39,12 @@ impl Partials {
 
 /// The reduction of no terms.
 pub fn nothing(kind: Reduction) -> Expr {
-    Expr::Number(scalar::reduction(kind).1, Elem::F64)
+    Expr::Number(kind.identity(), Elem::F64)
 }
 
 /// Takes `term` into `total`.
 pub fn take_in(kind: Reduction, total: &Expr, term: &Expr) -> Stmt {
-    let op = Op::Binary(scalar::reduction(kind).0, term, total);
+    let op = Op::Binary(kind.operation(), term, total);
     Stmt::Assign(total.clone(), scalar::expression(&op, Elem::F64, || unreachable!()))
 }
 

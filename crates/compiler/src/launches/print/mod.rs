@@ -13,10 +13,11 @@ mod tiles;
 use bingata_machine::{Elem, Grid, Reach};
 
 use super::arrays::Places;
-use super::flow::{Flow, arrange};
+use super::flow::Flow;
 use super::{Excerpt, Kernel, Kernels, Launch, Target};
 use crate::BufferId;
 use crate::c::{Expr, Function, Stmt, Type, call, var};
+use crate::rows::arrange;
 use frame::Frame;
 
 /// The name of shared memory.

@@ -3,10 +3,10 @@
 use bingata_machine::{Elem, Graph, NodeId, Op, Reach};
 
 use super::super::Target;
-use super::super::flow::arrange;
 use super::cells::{COORDINATES, Cells};
 use super::{Frame, Sweeping, count_up, greatest, int, least};
 use crate::c::{Expr, Stmt, Type, var};
+use crate::rows::arrange;
 use crate::{BufferId, Purpose};
 
 impl Sweeping<'_, '_> {

@@ -6,6 +6,7 @@
 //! around each seam. Scalars pass through the host between sweeps.
 
 mod copies;
+mod cutter;
 mod local;
 mod share;
 mod sums;
@@ -85,7 +86,7 @@ impl SplitProgram {
         let plan = shop.target.plan(graph);
         split.ranks.require_same("their equations", graph)?;
         let phase = |phase: &bingata_compiler::Phase| {
-            let (work, operands) = local::scalar_work(&plan.graph, &phase.scalars);
+            let (work, operands) = cutter::scalar_work(&plan.graph, &phase.scalars);
             let scalars = (Program::new(&work, &split.grid, shop)?, operands);
             let share = phase.sweep.as_ref().map(|it| Share::new(it, &plan.graph, split, shop));
             Ok(Phase { scalars, share: share.transpose()? })
