@@ -12,9 +12,10 @@ use libloading::os::unix::{self as dl, RTLD_LOCAL, RTLD_NOW};
 use crate::parallel::side_by_side;
 use crate::{Cache, Error};
 
-/// How every kernel is built. Contraction is off since fusing is decided on the graph.
+/// How every kernel is built. `$CC` may have turned fast math on, and Intel's compiler does so by
+/// itself. Turning it off resets the next two. Contraction is off since the graph decides fusing.
 const FLAGS: &[&str] =
-    &["-O2", "-ffp-contract=off", "-fno-math-errno", "-fPIC", "-shared", "-pipe"];
+    &["-O2", "-fno-fast-math", "-ffp-contract=off", "-fno-math-errno", "-fPIC", "-shared", "-pipe"];
 
 /// How gcc and clang are asked for this processor's instructions, where both can be.
 const NATIVE: &[&str] = cfg_select! {

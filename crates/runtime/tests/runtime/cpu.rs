@@ -105,6 +105,15 @@ fn clang_gives_the_same_bits() {
 }
 
 #[test]
+fn fast_math_in_the_compilers_command_changes_no_bit() {
+    let hasty = Toolchain::new("cc -ffast-math", Cache::open().unwrap()).unwrap();
+    for seed in seeds(200_000, 3) {
+        let cpu = |grid| Cpu::with(grid, Some(2), hasty.clone(), InstructionSet::Avx512);
+        check_bits(seed, Options::default(), cpu);
+    }
+}
+
+#[test]
 fn library_functions_and_sums_are_close_to_eval_and_the_same_under_any_schedule() {
     for seed in seeds(300_000, 8) {
         let width = if seed % 2 == 0 { 41 } else { 600 };
