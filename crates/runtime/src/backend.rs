@@ -24,6 +24,11 @@ pub trait Backend: Send + Sync {
         1
     }
 
+    /// Whether calls of `graph` would have an [`Executable::alarm`] that can stay silent.
+    fn has_alarm(&self, _graph: &Graph) -> bool {
+        false
+    }
+
     /// Where its tuned schedules are kept, and all besides the program and grid that their speed
     /// depends on. None if it is not to be tuned.
     fn tuning_key(&self) -> Option<(Cache, String)> {
@@ -67,6 +72,12 @@ pub trait Executable: Send {
     /// The graph's outputs. Inputs are left as they are, and one that the graph does not read may
     /// be any placeholder.
     fn call(&mut self, inputs: &[Data]) -> Result<Vec<Data>, Error>;
+
+    /// Whether the last call may have made a NaN or an infinity in some field on this rank, if the
+    /// arrays that it was given held none. It means nothing without [`Backend::has_alarm`].
+    fn alarm(&self) -> bool {
+        true
+    }
 
     /// The most memory that a call needs besides its inputs and outputs.
     fn scratch_bytes(&self) -> usize;

@@ -210,5 +210,12 @@ fn flushing_subnormals(work: Vec<Stmt>) -> Vec<Stmt> {
     };
     // MXCSR's flush-to-zero and denormals-are-zero bits, or FPCR's flush-to-zero bit.
     let flush = if cfg!(target_arch = "x86_64") { 0x8040 } else { 1 << 24 };
-    [save, vec![set(var("mode") | Expr::Int(flush))], work, vec![set(var("mode"))]].concat()
+    let mut restore = vec![set(var("mode"))];
+    if cfg!(target_arch = "x86_64") {
+        // The caller reads the flags for a new NaN or infinity. A branch does not wait for them.
+        let raised = call("__builtin_ia32_stmxcsr", []) & Expr::Int(0b1101);
+        restore.insert(0, Stmt::define(Type::named("unsigned"), "raised", raised));
+        restore.push(Stmt::If(var("raised"), vec![set(var("mode") | var("raised"))]));
+    }
+    [save, vec![set(var("mode") | Expr::Int(flush))], work, restore].concat()
 }

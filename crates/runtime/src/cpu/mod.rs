@@ -6,6 +6,7 @@
 //!
 //! Among several ranks, each runs its [`share`] of each sweep, and they [`exchange`] halos.
 
+mod alarm;
 mod bands;
 mod block;
 mod cells;
@@ -176,6 +177,10 @@ impl Backend for Cpu {
         // Ranks must fuse alike, though their cores and caches may differ. If one has left, the
         // compiling that follows says so.
         ranks.least(ours as u64).map_or(1, |steps| steps as usize)
+    }
+
+    fn has_alarm(&self, graph: &Graph) -> bool {
+        alarm::covers(graph)
     }
 
     /// Ranks must plan alike, and their caches may differ, so they follow the cost model.

@@ -1,14 +1,13 @@
 //! A sweep made ready for one box of a grid, and one run of it on all threads.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use bingata_compiler::rows::Kernel;
 use bingata_compiler::{BufferId, Inst, Purpose, Stage, Step, Sweep};
 use bingata_machine::{Elem, Graph, NodeId, Op, Reducer, Reduction};
 use rustc_hash::FxHashMap;
 
-use super::Machine;
 use super::area::{Area, CELLS, Cell, PLANES, ROWS};
 use super::bounds::Stencils;
 use super::kernels::Kernels;
@@ -18,6 +17,7 @@ use super::sparse::Locus;
 use super::team::Tiles;
 use super::tiling::Tiling;
 use super::walk::Walk;
+use super::{Machine, alarm};
 use crate::Error;
 
 pub struct Pass {
@@ -34,6 +34,8 @@ pub struct Pass {
     pub index_reach: Option<[i64; 3]>,
     pub reductions: Vec<(NodeId, Reduction)>,
     pub picks: Vec<(NodeId, AtomicU64)>,
+    /// Whether its last run raised the [`alarm`].
+    pub alarm: AtomicBool,
     /// The nanoseconds in each step, if they are being measured.
     pub times: Option<Vec<AtomicU64>>,
 }
@@ -139,6 +141,7 @@ impl Pass {
             bindings,
             reductions,
             picks,
+            alarm: AtomicBool::new(false),
             times: None,
         }
     }
@@ -163,17 +166,25 @@ impl Pass {
                 scalars,
             );
         }
+        // Even a needless write would take this line from the other threads' caches.
+        if *self.alarm.get_mut() {
+            self.alarm = AtomicBool::new(false);
+        }
         let (pass, operands) = (&*self, Operands { scalars, arrays });
         let work = |thread: usize, tiles: Tiles| {
             let mut bench =
                 machine.benches[thread].lock().unwrap_or_else(|poisoned| poisoned.into_inner());
             bench.prepare(pass)?;
+            alarm::take();
             for tile in tiles {
                 // SAFETY: the caller vouches for the arrays, and each tile goes to one thread.
                 unsafe { Walk::new(pass, &machine.layout, &operands, &mut bench, tile).run() };
                 if thread == 0 {
                     machine.ranks.poll();
                 }
+            }
+            if alarm::take() {
+                pass.alarm.store(true, Relaxed);
             }
             Ok(bench.reducers.clone())
         };

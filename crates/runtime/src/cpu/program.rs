@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use bingata_compiler::{Plan, Step, counted, rows};
 use bingata_machine::{Datum, NodeId, Op, scalar_value};
 
-use super::Machine;
 use super::area::ROWS;
 use super::kernels::{Kernels, bodies, widest};
 use super::memory::Field;
 use super::share::Share;
+use super::{Machine, alarm};
 use crate::{Data, Error, Executable, Stored};
 
 pub struct Program {
@@ -24,6 +24,7 @@ pub struct Program {
     /// For each node, its number or its array.
     scalars: Vec<f64>,
     arrays: Vec<Option<Stored>>,
+    scalars_in_fields: Vec<NodeId>,
     addresses: Vec<usize>,
     machine: Arc<Machine>,
     _kernels: Arc<Kernels>,
@@ -61,6 +62,7 @@ impl Program {
             + shares.iter().map(Share::scratch_bytes).max().unwrap_or(0);
         Ok(Program {
             scratch_bytes: machine.ranks.greatest(scratch_bytes as u64)? as usize,
+            scalars_in_fields: alarm::scalars_in_fields(graph),
             plan,
             shares,
             inputs,
@@ -127,6 +129,11 @@ impl Executable for Program {
             self.arrays.fill(None);
         }
         self.machine.ranks.watch(outputs)
+    }
+
+    fn alarm(&self) -> bool {
+        self.shares.iter().flat_map(Share::passes).any(|pass| pass.alarm.load(Relaxed))
+            || self.scalars_in_fields.iter().any(|id| !self.scalars[id.index()].is_finite())
     }
 
     fn scratch_bytes(&self) -> usize {

@@ -1,5 +1,6 @@
 //! Tests of the back ends and what they stand on.
 
+mod alarm;
 mod cache;
 mod cpu;
 mod functions;

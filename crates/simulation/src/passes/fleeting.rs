@@ -1,7 +1,8 @@
-//! Finds the fields that could lose a NaN before anyone looks.
+//! Finds the fields that could lose a NaN or an infinity before anyone looks.
 //!
 //! Most steps hand one on for ever, as `u + dt * rate` does, so a look now and then finds it.
-//! Others, like `if(u > 0, u, 0)`, turn it into a plausible number, so each step must be watched.
+//! Others, like `if(u > 0, u, 0)` or `1 / u`, can turn it into a plausible number. Below, "NaN"
+//! stands for both.
 
 use std::collections::VecDeque;
 
@@ -13,25 +14,35 @@ use crate::program::{Piece, Program, Role, Slot};
 /// The most paths to follow through one node. The shortest come first.
 const PATHS: usize = 16;
 
+/// Picks some of a node's operands.
+type Operands = fn(&Graph, NodeId) -> Vec<NodeId>;
+
 /// The fields that a step may put a NaN in, and the next leave no trace of it.
 pub fn fleeting(program: &Program) -> Vec<Slot> {
     let steps = || [&program.advance].into_iter().chain(&program.careful);
-    let suspects: Vec<_> = steps().map(|step| suspects(program, step)).collect();
-    let shown = |(Piece { graph, .. }, suspects): (&Piece, &Vec<(Slot, NodeId)>)| {
-        regions(graph, graph.space, suspects.iter().map(|&(_, id)| (id, Reach::BOX)))
-    };
-    let shown: Vec<_> = steps().zip(&suspects).map(shown).collect();
+    let shown: Vec<_> = steps().map(|step| reaching_suspects(program, step, spoilers)).collect();
     let varies = dependents(&program.advance.graph, &program.slots.varying());
     let is_fleeting = |&(slot, id): &(Slot, NodeId)| {
         let stays =
             || program.careful.is_none() && stays(&program.advance.graph, &varies, slot, id);
         !(shown.iter().all(|regions| cover_box(&regions[slot])) || stays())
     };
-    let mut slots: Vec<_> =
-        suspects.concat().into_iter().filter(is_fleeting).map(|it| it.0).collect();
+    let suspects = steps().flat_map(|step| suspects(program, step));
+    let mut slots: Vec<_> = suspects.filter(is_fleeting).map(|it| it.0).collect();
     slots.sort_unstable();
     slots.dedup();
     slots
+}
+
+/// Whether a step reads every cell of these fields. If not, fused steps may never compute it.
+pub fn are_read(program: &Program, fields: &[Slot]) -> bool {
+    let read = reaching_suspects(program, &program.advance, computed);
+    fields.iter().all(|&slot| cover_box(&read[slot]))
+}
+
+fn reaching_suspects(program: &Program, step: &Piece, follow: Operands) -> Vec<Vec<Reach>> {
+    let roots = suspects(program, step).into_iter().map(|(_, id)| (id, Reach::BOX));
+    regions(&step.graph, step.graph.space, roots, follow)
 }
 
 /// The fields that `step` may be the first to put a NaN in, with their nodes.
@@ -63,16 +74,19 @@ fn stays(graph: &Graph, varies: &[bool], slot: Slot, mut id: NodeId) -> bool {
             Op::Shift(a, offset) => (a, region.moved(offset, space)),
             Op::Select(mask, a, b) if is_wall(mask, a) => (b, region),
             Op::Select(mask, a, b) if is_wall(mask, b) => (a, region),
-            _ => return regions(graph, space, [(id, region)])[slot].contains(&Reach::BOX),
+            _ => {
+                return regions(graph, space, [(id, region)], spoilers)[slot].contains(&Reach::BOX);
+            }
         };
     }
 }
 
-/// For each input, regions from which a NaN always reaches one of the `roots`, within its region.
+/// For each input, regions from which the operands to `follow` lead into that of one of the `roots`.
 fn regions(
     graph: &Graph,
     space: Space,
     roots: impl IntoIterator<Item = (NodeId, Reach)>,
+    follow: Operands,
 ) -> Vec<Vec<Reach>> {
     let mut of_nodes = vec![Vec::new(); graph.nodes.len()];
     let mut of_inputs = vec![Vec::new(); graph.inputs.len()];
@@ -89,7 +103,7 @@ fn regions(
             Op::Extend(_, axis, _) => region.0[axis] = region.0[axis].map(|cells| cells.min(0)),
             _ => {}
         }
-        pending.extend(spoilers(graph, id).into_iter().map(|operand| (operand, region)));
+        pending.extend(follow(graph, id).into_iter().map(|operand| (operand, region)));
     }
     of_inputs
 }
@@ -98,11 +112,25 @@ fn regions(
 fn spoilers(graph: &Graph, id: NodeId) -> Vec<NodeId> {
     match graph[id].op {
         _ if !graph[id].ty.elem.is_real() => vec![],
-        Op::Binary(Binary::Pow, ..) => vec![],
-        ref op @ (Op::Unary(..) | Op::Binary(..) | Op::MulAdd(..)) => op.operands().to_vec(),
+        Op::Unary(Unary::Exp | Unary::Atan | Unary::Tanh, _) => vec![],
+        Op::Unary(_, a) | Op::Binary(Binary::Div, a, _) => vec![a],
+        Op::Binary(Binary::Add | Binary::Sub | Binary::Mul, a, b) => vec![a, b],
+        Op::MulAdd(a, b, c) => vec![a, b, c],
         Op::Shift(a, _) | Op::Extend(a, ..) | Op::Cast(_, a) => vec![a],
         Op::Hold(a) | Op::Ruled { value: a, .. } => vec![a],
         Op::Select(_, a, b) if graph.constant(b).is_some_and(f64::is_nan) => vec![a],
+        _ => vec![],
+    }
+}
+
+/// The operands that are computed wherever a node is.
+fn computed(graph: &Graph, id: NodeId) -> Vec<NodeId> {
+    let is_input = |id: NodeId| matches!(graph[id].op, Op::Input(..));
+    match graph[id].op {
+        // A C compiler may mask the last operation of a branch, which for an input is the last step's.
+        Op::Select(mask, a, b) => [mask, a, b].into_iter().filter(|&it| !is_input(it)).collect(),
+        Op::Shift(a, _) | Op::Extend(a, ..) | Op::Ruled { value: a, .. } => vec![a],
+        ref op if op.is_pointwise() => op.operands().to_vec(),
         _ => vec![],
     }
 }

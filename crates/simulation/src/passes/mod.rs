@@ -10,7 +10,7 @@ mod index_tests;
 mod unroll;
 
 pub use depend::{dependents, uses};
-pub use fleeting::fleeting;
+pub use fleeting::{are_read, fleeting};
 pub use fuse::fuse;
 pub use group::group;
 pub use unroll::{Watch, unroll, watch};

@@ -4,20 +4,22 @@ use bingata_machine::{Field, Ghost, Op, Reflection, Scalar, Value, axes, operate
 
 use crate::program::{Piece, Program, Role, Slot};
 
-/// What the steps themselves [`watch`].
-#[derive(Default)]
+/// What the steps themselves do about values that are not finite.
+#[derive(Clone, Default)]
 pub struct Watch {
-    /// These fields after each step.
-    pub each_step: Vec<Slot>,
-    /// Whether the whole state after the last.
+    /// The fields that could lose one, and so [`pin`] it in place.
+    pub fleeting: Vec<Slot>,
+    /// Whether those are left to the back end's alarm instead.
+    pub by_alarm: bool,
+    /// Whether they [`watch`] the state that they leave.
     pub last_state: bool,
 }
 
-/// `depth` steps of `advance`. It reports each one's row, and then the sum of the `watched`.
+/// `depth` steps of `advance`. It reports each one's row, and then the [`watch`], or else 0.
 pub fn unroll(program: &Program, advance: &Piece, depth: usize, watched: &Watch) -> Piece {
     let (slots, row) = (&program.slots, program.slots.row());
     slots.piece(|values| {
-        let (mut reports, mut watches) = (Vec::new(), Vec::new());
+        let (mut reports, mut before) = (Vec::new(), Vec::new());
         for step in 0..depth {
             if step > 0 && advance.reads().contains(&Slot::NEXT_DT) {
                 let state = slots.with(&[Role::State]).into_iter();
@@ -25,19 +27,25 @@ pub fn unroll(program: &Program, advance: &Piece, depth: usize, watched: &Watch)
                     .filter(|&slot| slots.ty(slot).is_field() && slots.ty(slot).elem.is_real());
                 real.for_each(|slot| seal(&mut values[slot]));
             }
-            let before = values.to_vec();
+            before = values.to_vec();
             advance.apply(values);
+            for &slot in watched.fleeting.iter().filter(|_| !watched.by_alarm) {
+                values[slot] = pin(Field::new(before[slot]), Field::new(values[slot])).value();
+            }
             program.observe.apply(values);
             reports.extend(row.iter().map(|&slot| values[slot]));
-            let is_whole = watched.last_state && step + 1 == depth;
-            let due = if is_whole { &slots.with(&[Role::State]) } else { &watched.each_step };
-            // A field that is only handed on, like the past of a wave, was watched when it was new.
-            let new = due.iter().map(|&slot| values[slot]).filter(|it| !before.contains(it));
-            watches.extend((!due.is_empty()).then(|| Scalar::new(watch(new))));
         }
-        reports.push(watches.into_iter().sum::<Scalar>().value());
+        // A field that is only handed on, like the past of a wave, was watched when it was new.
+        let state = slots.with(&[Role::State]).into_iter().map(|slot| values[slot]);
+        let new = state.filter(|field| !before.contains(field));
+        reports.push(if watched.last_state { watch(new) } else { Scalar::from(0.0).value() });
         reports
     })
+}
+
+/// `next`, with the same bits, but NaN wherever `last` is not finite.
+fn pin(last: Field, next: Field) -> Field {
+    last.abs().lt(f64::INFINITY).select(next, f64::NAN)
 }
 
 /// Makes a field 0 outside the box, as an input is. A dt that depends on the state ends a sweep at

@@ -1,6 +1,7 @@
 //! A compiled problem and its state.
 
 mod access;
+mod alarm;
 mod explain;
 mod footprint;
 mod history;
@@ -53,6 +54,8 @@ pub struct Simulation {
     pub(crate) keeps_history: bool,
     /// Steps before this one are taken singly, since a block of them had to be discarded.
     pub(crate) singly_until: u64,
+    /// Whether the back end's alarm has been silent so far.
+    pub(crate) trusts_alarm: bool,
     pub(crate) listener: Option<Listener>,
     pub(crate) compile_time: Duration,
     pub(crate) budget: Option<usize>,
@@ -109,13 +112,14 @@ impl Simulation {
     ) -> Result<Simulation> {
         let began = Instant::now();
         let schedule = Shelf::of(&program, &*backend, None).map(|it| it.load()).unwrap_or_default();
-        let (pieces, constants) = schedule.around(|| Pieces::compile(&program, &*backend))?;
+        let (pieces, constants) = schedule.around(|| Pieces::compile(&program, &*backend, true))?;
         let slots = &program.slots;
         let records = slots.with(&[Role::Record]).into_iter().map(|slot| slots.name(slot).into());
         let history = History::new(records.collect());
         Ok(Simulation {
             store: Store::new(slots.len(), constants),
             carried: slots.with(&[Role::Clock, Role::State, Role::Record]),
+            trusts_alarm: pieces.watched.by_alarm,
             keeps_history: !history.names().is_empty(),
             history,
             backend,
@@ -217,7 +221,8 @@ impl Simulation {
         if self.history.drop_from(self.steps()) {
             self.push_row();
         }
-        self.store.update(&self.pieces.single.reads)
+        self.store.update(&self.pieces.single.reads)?;
+        self.check_alarm()
     }
 
     fn push_row(&mut self) {

@@ -173,7 +173,7 @@ impl Simulation {
         let (step, dt, more) = (self.steps(), self.dt(), self.pieces.depth() as u64 - 1);
         let fits = || !limit.is_reached(step + more, self.time() + more as f64 * dt, dt);
         if more > 0 && step >= self.singly_until && fits() {
-            let outputs = self.call(Move::Block)?;
+            let outputs = self.attempt(Move::Block)?;
             if self.is_sound_block(&outputs, limit) {
                 self.commit(Move::Block, outputs);
                 return Ok(Move::Block);
@@ -185,7 +185,7 @@ impl Simulation {
 
     /// One step, redone if it asks for that. If it fails, the state stays as it was.
     pub(crate) fn single_move(&mut self) -> Result<Move> {
-        let (mut taken, mut outputs) = (Move::Single, self.call(Move::Single)?);
+        let (mut taken, mut outputs) = (Move::Single, self.attempt(Move::Single)?);
         if self.report_of(taken, &outputs, 0).status == REDO {
             drop(outputs);
             (taken, outputs) = (Move::Careful, self.call(Move::Careful)?);

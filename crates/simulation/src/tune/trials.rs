@@ -125,7 +125,8 @@ impl Track for Trials {
         let simulation @ Simulation { program, backend, .. } = &self.simulation;
         Ok(match &self.goal {
             Goal::Run(_) => {
-                Entrant::Run(Box::new(schedule.around(|| Pieces::compile(program, &**backend))?.0))
+                let compile = || Pieces::compile(program, &**backend, simulation.trusts_alarm);
+                Entrant::Run(Box::new(schedule.around(compile)?.0))
             }
             Goal::Gradient(request, guards) => {
                 let adjoint =

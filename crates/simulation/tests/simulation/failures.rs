@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use bingata_runtime::Backend;
+
 use super::*;
 
 #[test]
@@ -26,35 +28,108 @@ fn a_blow_up_names_its_step_field_and_cell() {
     }
 }
 
+/// Back ends with and without an alarm, for a small state and for a large one.
+fn watchers(grid: Grid) -> [Arc<dyn Backend>; 3] {
+    let mut large = Probe::new(grid, 8);
+    large.claimed_bytes = Some(32 << 20);
+    [Arc::new(Probe::new(grid, 8)), Arc::new(large), backend("cpu", grid, Some(2)).unwrap()]
+}
+
+/// Checks that `spoil(p, u)`, which joins `hide(u)` in one cell in step 3, ends the run there.
+#[track_caller]
+fn check_found(hide: fn(Field) -> Field, spoil: fn(&Setup, Field) -> Field, value: &str) {
+    let grid = Grid::new([Span::bounded(40), Span::periodic(30)]);
+    let problem = Problem::new(grid, |p| {
+        let u = p.state("u", || Field::from(1.0));
+        let is_due = index(X).eq(0) & index(Y).eq(20) & p.step().eq(2.0);
+        let spoilt = spoil(p, is_due.select(0.0, 1.0));
+        p.update(&u, || hide(u) + is_due.select(spoilt, 0.0));
+        p.stop_after(50);
+    });
+    for backend in watchers(grid) {
+        let mut simulation = Simulation::on(problem.as_ref().unwrap().clone(), backend).unwrap();
+        let message = simulation.run().unwrap_err().to_string();
+        let wanted = format!("`u` is {value} in cell (ix = 0, iy = 20) after step 3");
+        assert!(message.starts_with(&wanted), "{message}");
+        assert_eq!(simulation.steps(), 2);
+    }
+}
+
+fn blurred(u: Field) -> Field {
+    u + 0.1 * curvature(u.extended(Boundary::Outflow))
+}
+
+fn clipped(u: Field) -> Field {
+    blurred(u).gt(0.0).select(blurred(u), 0.0)
+}
+
 #[test]
 fn a_nan_is_found_even_if_the_next_step_would_hide_it() {
-    type Hide = fn(Field) -> Field;
-    let ways: [Hide; 5] = [
+    let ways: [fn(Field) -> Field; 5] = [
+        clipped,
         |u| u.lt(2.0).select(u + 0.0 * sine(), 1.0),
-        |u| u.gt(0.0).select(u, 1.0),
         |_| 1.0.into(),
         |u| u.extended(Boundary::Outflow).shift(X, 1),
         |u| u.extended(Boundary::Outflow).shift(X, 2) + u.extended(Boundary::Outflow).shift(X, 1),
     ];
-    for (hide, claimed_bytes) in ways.into_iter().flat_map(|it| [(it, None), (it, Some(32 << 20))])
-    {
-        let mut probe = Probe::new(Grid::new([Span::bounded(4)]), 8);
-        probe.claimed_bytes = claimed_bytes;
-        let mut simulation = probe.simulate(|p| {
-            let u = p.state("u", || Field::from(1.0));
-            p.update(&u, || hide(u) + (index(X).eq(0) & p.step().eq(2.0)).select(f64::NAN, 0.0));
-            p.stop_after(20);
-        });
-        let message = simulation.run().unwrap_err().to_string();
-        assert!(message.starts_with("`u` is NaN in cell (ix = 0) after step 3"), "{message}");
-    }
+    ways.into_iter().for_each(|hide| check_found(hide, |_, zero| zero / zero, "NaN"));
+}
+
+#[test]
+fn so_is_an_infinity() {
+    let ways: [fn(Field) -> Field; 4] = [|u| 1.0 / u, |u| u.max(0.5), Field::exp, Field::tanh];
+    ways.into_iter().for_each(|hide| check_found(hide, |_, zero| -1.0 / zero, "-inf"));
+}
+
+#[test]
+fn so_is_one_that_no_arithmetic_on_fields_has_made() {
+    check_found(clipped, |_, _| f64::NAN.into(), "NaN");
+    check_found(clipped, |p, _| (1.0 - p.step()).sqrt().into(), "NaN");
+    check_found(clipped, |p, _| p.array("holes", || (coordinate(X) - 0.5).sqrt()), "NaN");
+    check_found(clipped, |_, zero| (zero - 0.5).ln(), "NaN");
+}
+
+#[test]
+fn a_false_alarm_changes_nothing() {
+    let grid = Grid::new([Span::bounded(40), Span::periodic(30)]);
+    let problem = Problem::new(grid, |p| {
+        let u = p.state("u", || coordinate(X) - 0.5);
+        // From step 11 on, the branch that is not taken is NaN.
+        let push = p.step().lt(10.0).select((u * u - p.step() + 9.0).sqrt(), 0.0);
+        p.update(&u, || -clipped(-u - 0.01 * push));
+        p.stop_after(50);
+    });
+    let fields = watchers(grid).map(|backend| {
+        let mut simulation = Simulation::on(problem.as_ref().unwrap().clone(), backend).unwrap();
+        simulation.run().unwrap();
+        Vec::from_iter(simulation.field("u").unwrap().to_f64().iter().map(|it| it.to_bits()))
+    });
+    assert!(fields.iter().all(|field| *field == fields[0]));
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_cpu_adds_no_work_to_a_step_that_could_hide_a_nan() {
+    let problem = Problem::new(Grid::new([Span::bounded(41), Span::periodic(30)]), |p| {
+        let u = p.state("u", sine);
+        p.update(&u, || clipped(u));
+        p.stop_after(51);
+    });
+    let mut simulation = Simulation::new(problem.unwrap()).unwrap();
+    simulation.run().unwrap();
+    assert!(!is_watched(&simulation));
+}
+
+fn is_watched(simulation: &Simulation) -> bool {
+    let watches = |op: &Op<_>| matches!(op, Op::Reduce(..) | Op::Unary(Unary::Abs, _));
+    simulation.graph().nodes.iter().any(|node| watches(&node.op))
 }
 
 #[test]
 fn steps_that_hand_a_nan_on_are_not_watched_each() {
     type Step = fn(Field, Field) -> [Field; 2];
     let steps: [Step; 5] = [
-        |u, v| [(u + 0.1 * curvature(u)).max(0.0), v],
+        |u, v| [u + 0.1 * curvature(u).max(0.0), v],
         |u, v| [coordinate(X).lt(0.3).select(0.0, u + 0.1 * curvature(u)), v],
         |u, before| [2.0 * u - before + 0.1 * curvature(u), u],
         |u, v| [(u.shift(X, -1) + u.shift(X, 1)) / 2.0, v],
@@ -66,7 +141,7 @@ fn steps_that_hand_a_nan_on_are_not_watched_each() {
             let state = p.state("", || [sine(); 2]);
             p.update(&state, || step(state[0].extended(Boundary::Outflow), state[1]));
         });
-        assert!(!simulation.graph().nodes.iter().any(|node| matches!(node.op, Op::Reduce(..))));
+        assert!(!is_watched(&simulation));
     }
 }
 
@@ -95,6 +170,7 @@ fn a_failed_run_says_when() {
     check("(ix = 0) at step 0", |p| _ = p.state("u", || (coordinate(X) - 0.5).sqrt()));
     check("the record `r` is NaN at step 0", |p| p.record("r", || p.time() / p.dt()));
     check("the record `r` is NaN at step 6", |p| p.record("r", || (5.0 - p.step()).sqrt()));
+    check("term for step 6 is NaN", |p| p.objective(When::EachStep, || (5.0 - p.step()).sqrt()));
     check("the objective is NaN", |p| p.objective(When::Final, || (-p.time()).sqrt()));
 }
 

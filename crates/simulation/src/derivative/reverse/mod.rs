@@ -61,7 +61,9 @@ impl Adjoint {
         let [single, last, first] =
             [(); 3].map(|()| compiled.next().expect("each piece is compiled"));
         let block = compiled.next();
-        let forward = is_shallower.then(|| compiled.next().map(|steps| Block { steps, depth }));
+        let by_alarm = pieces.watched.by_alarm;
+        let forward =
+            is_shallower.then(|| compiled.next().map(|steps| Block { steps, depth, by_alarm }));
         Ok(Adjoint {
             cotangents,
             guards,
