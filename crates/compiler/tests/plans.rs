@@ -124,6 +124,13 @@ fn a_sum_over_one_row_is_narrowed_to_it() {
 }
 
 #[test]
+fn sums_over_different_rows_share_a_body() {
+    let row = |u: Field, iy: i32| index(Axis::Y).eq(iy).select(u, 0.0).sum().value();
+    let plan = plan(|u, _| vec![row(u, 3), row(u, 5)]);
+    assert_eq!(stages(&plan)[0].body, stages(&plan)[1].body);
+}
+
+#[test]
 fn a_long_formula_is_cut_into_stages_that_hand_on_little() {
     let plan = plan(|u, v| vec![(1..=1000).map(|k| u / (v + f64::from(k))).sum::<Field>().value()]);
     assert_eq!(count(&plan, |op| matches!(op, Op::Binary(Binary::Div, ..))), 1000);

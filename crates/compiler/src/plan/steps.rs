@@ -165,6 +165,11 @@ impl Assembly<'_> {
 
     /// Adds what `root` needs, depth first so that few values are alive at once.
     fn compute(&mut self, code: &mut Code, shared: &Shared, root: (NodeId, Offset)) -> usize {
+        // Sums that differ only in where they are narrowed to then share a kernel.
+        let is_bound = |scalar| match &shared.group.kind {
+            Kind::Reducing(tests) => tests.iter().any(|test| test.scalars.contains(&scalar)),
+            _ => false,
+        };
         let mut pending = vec![root];
         while let Some(&(id, offset)) = pending.last() {
             let (node, role) = (&self.scope.graph[id], self.scope.role(id));
@@ -189,8 +194,8 @@ impl Assembly<'_> {
                     continue;
                 }
                 Role::Uniform(scalar) => match self.scope.graph.constant(scalar) {
-                    Some(value) => Inst::Const(value.to_bits()),
-                    None => Inst::Scalar(slot(&mut code.scalars, scalar)),
+                    Some(value) if !is_bound(scalar) => Inst::Const(value.to_bits()),
+                    _ => Inst::Scalar(slot(&mut code.scalars, scalar)),
                 },
                 Role::Index(axis) => Inst::Index(axis, offset.0[axis]),
                 _ => Inst::Op(node.op.map(|operand| code.temps[&(operand, offset)])),
