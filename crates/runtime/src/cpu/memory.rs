@@ -94,6 +94,10 @@ impl Pool {
     /// The same with its pages in place. Each is first touched by the thread whose tiles are
     /// likeliest to lie there, and so is on that thread's memory node.
     pub fn take_touched(self: &Arc<Pool>, elem: Elem, team: &Team) -> Result<Field, Error> {
+        let is_spare = |block: &Block| block.bytes == self.bytes(elem);
+        if self.spares.lock().expect("no holder panics").blocks.iter().any(is_spare) {
+            return self.take(elem);
+        }
         let unused = (self.room.length(PLANES) - self.held.length(PLANES)) * self.room.length(ROWS);
         let (field, bytes) =
             (self.take(elem)?, self.bytes(elem) - unused as usize * self.pitch(elem));
