@@ -13,7 +13,7 @@ from .errors import InputError
 from .field import Field, Operand, term_of
 from .grid import Rule, Value
 from .laws import Law, State, listed
-from .operators import axes, require
+from .operators import axes
 from .scope import Formula, Scope
 
 Limiter: TypeAlias = Callable[[Field, Field], Operand]
@@ -104,11 +104,11 @@ class Euler(_FiniteVolume):
 
         law = self._wrap(
             _native.euler(
-                _above(1, scope, self.gamma, "`gamma`"),
+                scope.term(self.gamma, "`gamma`"),
                 len(self.tracers),
                 acceleration if pulls else None,
-                _coefficient(scope, self.viscosity, "`viscosity`"),
-                _coefficient(scope, self.conductivity, "`conductivity`"),
+                _optional(scope, self.viscosity, "`viscosity`"),
+                _optional(scope, self.conductivity, "`conductivity`"),
             )
         )
         return law
@@ -126,7 +126,7 @@ class Mhd(_FiniteVolume):
     riemann: str | Flux = "hlld"
 
     def _law(self, scope: Scope) -> Law:
-        return Law(_native.mhd(_above(1, scope, self.gamma, "`gamma`")))
+        return Law(_native.mhd(scope.term(self.gamma, "`gamma`")))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,8 +150,8 @@ class ShallowWater(_FiniteVolume):
             for axis, rules in scope.variables["depth"].rules.items():
                 ends = [("mirror" if it in ("mirror", "wall") else "outflow", None) for it in rules]
                 bed = _native.extend(bed, axis, ends, None)
-        gravity = _above(0, scope, self.gravity, "`gravity`")
-        return Law(_native.shallow_water(gravity, bed, _above(0, scope, self.dry, "`dry`")))
+        gravity = scope.term(self.gravity, "`gravity`")
+        return Law(_native.shallow_water(gravity, bed, scope.term(self.dry, "`dry`")))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -187,7 +187,7 @@ class Acoustic(Model):
             if not is_periodic and axis not in rules:
                 raise InputError(f"the acoustic model needs a boundary rule along {axis}")
         medium = SimpleNamespace(
-            speed=_above(0, scope, self.speed, "`speed`"),
+            speed=scope.term(self.speed, "`speed`"),
             order=self.order,
             layer=whole(self.layer, "`layer`", 1, 2**16 - 1),
             faces=[[_face(rule) for rule in rules.get(a, ("wall", "wall"))] for a in axes()],
@@ -212,15 +212,3 @@ def _function(part: object) -> Callable[..., Any]:
 
 def _optional(scope: Scope, formula: Formula | None, key: str) -> _native.Term | None:
     return None if formula is None else scope.term(formula, key)
-
-
-def _above(bound: float, scope: Scope, formula: Formula, key: str) -> _native.Term:
-    term = scope.term(formula, key)
-    require(Field(term) > bound, f"{key} must be more than {bound}")
-    return term
-
-
-def _coefficient(scope: Scope, formula: Formula | None, key: str) -> _native.Term | None:
-    if (term := _optional(scope, formula, key)) is not None:
-        require(Field(term) >= 0, f"{key} must be 0 or more")
-    return term

@@ -151,22 +151,13 @@ class Runner:
         yield self._frame(fields)
         with reporter(self.progress) as report:
             while not self.done:
-                before = self.steps
-                self._native.advance(steps, None if every is None else self._next(every), report)
-                # Frames may be closer than the clock can tell apart.
-                if self.steps == before:
-                    self.step()
+                if every is None:
+                    self._native.advance(steps, None, report)
+                else:
+                    self._native.advance_to_frame(every, report)
                 if report:
                     report(self._native.fraction(), self.steps, self.time)
                 yield self._frame(fields)
-
-    def _next(self, every: float) -> float:
-        """The first multiple of `every` that the run has not reached, by its own test for that."""
-        slack = 1e-6 * self.dt
-        if every <= slack:
-            return self.time
-        nearest = round((self.time + slack) / every)
-        return (nearest + (self.time >= nearest * every - slack)) * every
 
     def _frame(self, fields: list[str]) -> Frame:
         return Frame(zip(fields, self._native.fields(fields)), self.steps, self.time)

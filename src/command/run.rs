@@ -33,6 +33,9 @@ impl Run {
         }
         let folder = self.options.folder(&self.case, self.resume)?;
         work::check_room_for_run(&case, &folder)?;
+        if !self.resume {
+            work::check_first_step(&case, &mut simulation, &folder)?;
+        }
         self.options.make_room(&folder)?;
         if self.profile {
             simulation.start_profile();

@@ -34,6 +34,8 @@ fn a_bad_start_costs_no_earlier_results() {
     bench.run(&["record.rate=t / dt"]).fails(1, &["`rate` is NaN at step 0", "if(step > 0"]);
     let shown = ["define.root=sqrt(u - 1)", "output.fields=['root']"];
     bench.run(&shown).fails(1, &["`root` is NaN in cell (ix = 0, iy = 0) at step 0"]);
+    bench.run(&["update.u=u / 0"]).fails(1, &["after step 1", "results in out are as they were"]);
+    bench.run(&["time.dt=0 * t"]).fails(1, &["dt is 0 in step 1"]);
     assert_eq!(bench.summary()["steps"], 10);
 }
 
@@ -57,6 +59,8 @@ fn no_result_holds_a_nan() {
 fn a_step_must_be_positive_and_an_objective_finite() {
     let bench = Bench::with(HEAT);
     bench.run(&["time.dt=3 - step"]).fails(1, &["dt is 0 in step 4", "3 - step"]);
+    let term = bench.run(&["objective.each_step=sqrt(5 - step)"]);
+    term.fails(1, &["term for step 6 is NaN", "sqrt(5 - step)", "of step 5"]);
     bench.run(&["objective.final=log(-mean(u))"]).fails(1, &["the objective is NaN"]);
     assert!(!bench.path("out/summary.json").exists());
 }

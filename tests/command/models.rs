@@ -77,7 +77,7 @@ fn viscosity_damps_a_shear_wave() {
     let peaks = bench.history("peak");
     let exact = (-0.01 * std::f64::consts::TAU.powi(2)).exp();
     assert_close(peaks[peaks.len() - 1] / peaks[0], exact, 2e-3);
-    bench.run(&["model.viscosity=-1"]).fails(2, &["`viscosity` must be 0 or more"]);
+    bench.run(&["model.viscosity=-1"]).fails(2, &["`viscosity` must be 0 or more", "viscosity=-1"]);
 }
 
 #[test]

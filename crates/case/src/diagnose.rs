@@ -28,13 +28,17 @@ pub fn diagnose(document: &Item, grid: &Grid, failure: Failure) -> Error {
         }
         Failure::View { field, .. } => vec![format!("define.{field}"), "output.fields".into()],
         Failure::Record { name, .. } => vec![format!("record.{name}")],
-        Failure::TimeStep { .. } => vec!["time.dt".into(), "time.cfl".into()],
-        Failure::Objective(_) => vec!["objective".into()],
-        // A condition's message ends with the key that asked for it.
-        Failure::Unmet { message, .. } => {
-            message.rsplit_once(" in ").map(|(_, key)| key.into()).into_iter().collect()
+        Failure::TimeStep { .. } | Failure::CircularDt { .. } => {
+            vec!["time.dt".into(), "time.cfl".into()]
         }
-        Failure::Invalid(message) if message.contains("cannot read dt") => vec!["time.dt".into()],
+        Failure::Term { .. } => match document.find("objective.integral") {
+            Some(_) => vec!["objective".into()],
+            None => vec!["objective.each_step".into()],
+        },
+        Failure::Objective(_) => vec!["objective".into()],
+        Failure::Unmet { subject: Some(name), .. } => {
+            vec![format!("model.{name}"), format!("initial.{name}"), name.clone()]
+        }
         _ => Vec::new(),
     };
     let mut advice = Vec::new();

@@ -8,43 +8,49 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use bingata_effects::{Effect, handle_with_state, perform};
-use bingata_machine::{Mask, ScalarMask, Value, require};
+use bingata_machine::{Mask, Require, ScalarMask, Value};
 
-/// Asks that a mask hold everywhere, or else the run stop with the message.
-pub struct Check(pub Value, pub Rc<str>);
+/// Asks that a mask hold everywhere, or else the run stop with the complaint.
+pub struct Check(pub Value, pub Rc<Complaint>);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Complaint {
+    pub message: String,
+    /// The name of the formula.
+    pub subject: Option<String>,
+}
 
 impl Effect for Check {
     type Answer = ();
 }
 
-/// One mask for each message, so that there are never more than the formulas have places.
+/// One mask for each complaint, so that there are never more than the formulas have places.
 #[derive(Clone, Default)]
-pub struct Checks(BTreeMap<Rc<str>, Value>);
+pub struct Checks(BTreeMap<Rc<Complaint>, Value>);
 
 impl Checks {
     /// Runs `body`, and keeps what it asks to have checked.
     pub fn gather<R>(body: impl FnOnce() -> R) -> (R, Checks) {
-        let add = |checks: &mut Checks, Check(holds, message)| {
-            checks.0.entry(message).and_modify(|all| *all = *all & holds).or_insert(holds);
+        let add = |checks: &mut Checks, Check(holds, complaint)| {
+            checks.0.entry(complaint).and_modify(|all| *all = *all & holds).or_insert(holds);
         };
         handle_with_state(Checks::default(), add, body)
     }
 
     /// Asks for the checks again, each passed through `weaken`.
     pub fn pass_on(&self, weaken: impl Fn(Value) -> Value) {
-        for (message, &holds) in &self.0 {
-            perform(Check(weaken(holds), Rc::clone(message)));
+        for (complaint, &holds) in &self.0 {
+            perform(Check(weaken(holds), Rc::clone(complaint)));
         }
     }
 
     /// Hands the checks to the run.
     pub fn require(self) {
-        for (message, holds) in self.0 {
+        for (complaint, holds) in self.0 {
             let is_field = holds.ty().is_field();
-            require(
-                if is_field { Mask::new(holds).all() } else { ScalarMask::new(holds) },
-                &*message,
-            );
+            let holds = if is_field { Mask::new(holds).all() } else { ScalarMask::new(holds) };
+            let Complaint { message, subject } = &*complaint;
+            Require { holds, message: message.clone(), subject: subject.clone() }.ask();
         }
     }
 }

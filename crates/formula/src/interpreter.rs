@@ -7,7 +7,7 @@ use std::rc::Rc;
 use bingata_effects::{Effect, handle, perform};
 use bingata_machine::{Field, Scalar, Value};
 
-use crate::checks::{Check, Checks};
+use crate::checks::{Check, Checks, Complaint};
 use crate::words::unknown;
 use crate::{Error, Expr, Meter, Place, Quantity, Result, Sort, Word};
 
@@ -147,7 +147,8 @@ impl Context<'_> {
     /// Stops the run with `problem` unless the mask `holds` wherever this subterm's value is used.
     pub fn require(&self, holds: Value, problem: &str, place: Option<&Place>) {
         let message = place.map_or(problem.into(), |place| format!("{problem}, at {place}"));
-        perform(Check(holds, message.into()));
+        let subject = place.map(|place| place.source.name.to_string());
+        perform(Check(holds, Complaint { message, subject }.into()));
     }
 
     fn evaluate_as<T: Sort>(&self, expr: &Expr) -> Result<T> {

@@ -135,6 +135,10 @@ impl Simulation {
         self.work(py, report, |it| it.advance(Until { steps, time, wall: None }))
     }
 
+    fn advance_to_frame(&self, py: Python, every: f64, report: Option<Py<PyAny>>) -> PyResult<()> {
+        self.work(py, report, |it| it.advance_to_frame(every, None).map(drop))
+    }
+
     fn reset(&self) -> PyResult<()> {
         self.borrow().map(|mut it| it.reset())
     }

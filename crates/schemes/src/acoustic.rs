@@ -11,7 +11,8 @@
 //! ```
 
 use bingata::{
-    Axis, Boundary, Field, Fields, Scalar, Side, axes, index, min_of, size, space, spacing,
+    Axis, Boundary, Field, Fields, Grid, Scalar, Side, axes, index, min_of, require_of, size,
+    space, spacing,
 };
 use bingata_simulation::Setup;
 
@@ -57,6 +58,18 @@ pub struct Wave {
     pub corner: Vec<Field>,
 }
 
+/// The absorbing layers along an axis leave no cells between them.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error(
+    "absorbing layers would take {taken} of the {cells} cells along {axis}: use more cells, or a thinner `layer`"
+)]
+#[allow(missing_docs)]
+pub struct Crowded {
+    pub axis: Axis,
+    pub taken: usize,
+    pub cells: usize,
+}
+
 impl Acoustic {
     /// The default of [`Self::layer`].
     pub const LAYER: i32 = 20;
@@ -80,6 +93,16 @@ impl Acoustic {
         p.time_step(|| self.time_step(cfl.into()));
         p.update(&wave, || self.step(&wave, source(), p.last_dt(), p.dt()));
         wave
+    }
+
+    /// Requires the speed to be positive, and fails if the layers would fill `grid`.
+    pub fn check(&self, grid: &Grid) -> Result<(), Crowded> {
+        require_of("speed", self.speed.gt(0.0).all(), "more than 0 in every cell");
+        axes().filter(|&axis| !grid.span(axis).periodic).try_for_each(|axis| {
+            let layers = self.faces[axis].iter().filter(|&&face| face == Face::Absorbing).count();
+            let (taken, cells) = (layers * self.layer as usize, grid.span(axis).cells);
+            if taken < cells { Ok(()) } else { Err(Crowded { axis, taken, cells }) }
+        })
     }
 
     /// The state with this pressure and rate of change, before any step.

@@ -14,6 +14,9 @@ pub trait Law: Clone {
     /// For messages: what a state has that is not [admissible](Self::admissible).
     const UNPHYSICAL: &str = "values that are not physical";
 
+    /// [Requires](bingata::require_of) its constants to be in their ranges.
+    fn check(&self) {}
+
     /// `W(U)`.
     fn primitive(&self, u: &Self::Conserved) -> Self::Primitive;
 
@@ -98,6 +101,9 @@ impl<L: Law> Interfaces<L> {
 
 /// Physics that is added to a law, such as gravity or viscosity.
 pub trait Process<L: Law> {
+    /// [Requires](bingata::require_of) its constants to be in their ranges.
+    fn check(&self) {}
+
     /// Its flux through each cell's lower face along `axis`.
     fn flux(&self, _law: &L, _axis: Axis, _w: &L::Primitive) -> Option<L::Conserved> {
         None

@@ -17,11 +17,14 @@ pub enum Error {
     /// A field is read where it has no value.
     #[error(transparent)]
     Boundary(#[from] bingata_machine::Invalid),
+    #[error("an initial condition cannot read dt, because dt reads `{field}`")]
+    CircularDt { field: String },
     #[error("there is no {kind} `{name}`; {}", choices(known))]
     Unknown { kind: &'static str, name: String, known: Vec<String> },
-    /// A condition given to [`require`](bingata_machine::require) was false.
+    /// A condition given to [`require`](bingata_machine::require) was false. `subject` is the
+    /// formula, constant or field at fault, if the condition names one.
     #[error("{message} (at step {step})")]
-    Unmet { step: u64, message: String },
+    Unmet { step: u64, message: String, subject: Option<String> },
     /// `cell` has an index for each axis, x first.
     #[error("`{field}` is {value}{} {}", in_cell(cell), blame(*step))]
     NotFinite { step: u64, field: String, cell: Vec<usize>, value: f64 },
@@ -31,6 +34,8 @@ pub enum Error {
     Record { step: u64, name: String },
     #[error("dt is {dt} in step {step}, but must be positive and finite{}", hint(*dt))]
     TimeStep { step: u64, dt: f64 },
+    #[error("the objective's term for step {step} is {value}, although the fields are finite")]
+    Term { step: u64, value: f64 },
     #[error("the objective is {0}, although the fields are finite")]
     Objective(f64),
     #[error("this grid needs {} of memory, but only {} is free", Bytes(*needed), Bytes(*free))]
@@ -53,6 +58,7 @@ impl Error {
             self,
             Invalid(_)
                 | Boundary(_)
+                | CircularDt { .. }
                 | Unknown { .. }
                 | Unmet { .. }
                 | TooLarge { .. }
@@ -71,6 +77,7 @@ impl Error {
             NotFinite { .. }
                 | TimeStep { .. }
                 | Unmet { .. }
+                | Term { .. }
                 | Objective(_)
                 | Derivative { .. }
                 | View { .. }

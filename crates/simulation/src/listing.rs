@@ -125,7 +125,7 @@ impl Problem {
             clock: clock.map(|(name, slot)| (name, slot.0)).into(),
             routines: routines.map(|(name, piece)| (name, piece.map(Assignment::from))).into(),
             constants: program.constants.iter().map(|it| on_all(&program, it).into()).collect(),
-            conditions: program.conditions,
+            conditions: program.conditions.into_iter().map(|it| it.message).collect(),
             steps: self.stop.steps,
             end: self.stop.end,
             has_objective: self.has_objective,

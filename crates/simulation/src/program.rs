@@ -146,9 +146,9 @@ impl Slots {
         self.roles.iter().map(|role| role.varies()).collect()
     }
 
-    /// What a step reports: the time, dt, status and records.
+    /// What a step reports: the time, dt, status, objective's term and records.
     pub fn row(&self) -> Vec<Slot> {
-        [vec![Slot::TIME, Slot::DT, Slot::STATUS], self.with(&[Role::Record])].concat()
+        [vec![Slot::TIME, Slot::DT, Slot::STATUS, Slot::TERM], self.with(&[Role::Record])].concat()
     }
 
     /// Stages `body`, which gets a variable for each slot and may assign to it. The piece keeps
@@ -222,12 +222,19 @@ impl Piece {
     }
 }
 
+/// What is said of a [`Require`](bingata_machine::Require) that is not met.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub message: String,
+    pub subject: Option<String>,
+}
+
 /// All the pieces of a run.
 #[derive(Clone, Debug)]
 pub struct Program {
     pub slots: Slots,
-    /// The messages of the conditions that a status refers to.
-    pub conditions: Vec<String>,
+    /// The conditions that a status refers to.
+    pub conditions: Vec<Condition>,
     /// Derived parameters, initial fields and floated values. Each reads only earlier ones.
     pub constants: Vec<Piece>,
     /// Makes the state from the initial fields.

@@ -1,7 +1,7 @@
 //! `name = "acoustic"`: sound, with sources, receivers and a misfit against recorded traces.
 
 use bingata_formula::{Series, limits};
-use bingata_machine::{Field, Scalar, axes, point, require};
+use bingata_machine::{Field, Scalar, axes, point};
 use bingata_schemes::acoustic::{Acoustic, Face};
 use bingata_simulation::When;
 
@@ -98,7 +98,7 @@ impl Model for Sound {
         heard.iter().enumerate().for_each(|(r, &heard)| p.record(&receiver(r), || heard));
         if let Some(traces) = &self.traces {
             p.objective(When::Integral, || {
-                let recorded = traces.at(p.time(), "model.traces");
+                let recorded = traces.at(p.time(), "traces");
                 0.5 * heard.iter().zip(recorded).map(|(&a, b)| (a - b).powi(2)).sum::<Scalar>()
             });
         }
@@ -109,29 +109,17 @@ impl Model for Sound {
 impl Sound {
     fn medium(&self, scope: &Scope) -> Result<Acoustic> {
         let mut medium = Acoustic::new(scope.medium(&self.speed));
-        require(
-            medium.speed.gt(0.0).all(),
-            "`speed` must be more than 0 in every cell, in model.speed",
-        );
         medium.order = self.order.unwrap_or(medium.order);
         medium.layer = self.layer.unwrap_or(medium.layer);
-        for (axis, ends) in axes().zip(&scope.tables.fields["pressure"].ends) {
+        let all_ends = &scope.tables.fields["pressure"].ends;
+        for (axis, ends) in axes().zip(all_ends) {
             let [lower, upper] = ends.rules.each_ref().map(face);
             let error = || ends.place.error("sound has no such boundary").help(FACES);
             medium.faces[axis] = [lower.ok_or_else(error)?, upper.ok_or_else(error)?];
-            let layers = medium.faces[axis].iter().filter(|&&face| face == Face::Absorbing).count();
-            let (taken, cells) =
-                (layers * medium.layer as usize, scope.tables.grid.span(axis).cells);
-            if taken >= cells {
-                let problem = format!(
-                    "absorbing layers would take {taken} of the {cells} cells along {axis}"
-                );
-                return Err(ends
-                    .place
-                    .error(problem)
-                    .help("use more cells, or a thinner `layer` in `[model]`"));
-            }
         }
+        medium
+            .check(&scope.tables.grid)
+            .map_err(|it| all_ends[it.axis as usize].place.error(it.to_string()))?;
         Ok(medium)
     }
 

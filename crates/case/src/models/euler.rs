@@ -1,7 +1,7 @@
 //! `name = "euler"`: an ideal gas.
 
 use bingata_formula::check_name;
-use bingata_machine::{Field, Fields, Scalar, Vector, axes, require};
+use bingata_machine::{Field, Fields, Scalar, Vector, axes};
 use bingata_schemes::euler::{Conduction, Euler, Gravity, Primitive, Viscosity};
 use bingata_schemes::{Law, Process};
 
@@ -68,13 +68,9 @@ impl Model for Gas {
     fn pose(&self, scope: &Scope, initial: Vec<Field>) -> Result<Vec<Field>> {
         let initial = primitive(&initial);
         let law = Euler { gamma: gas(scope, &self.gamma, initial.density, initial.pressure) };
-        let coefficient = |key: &str, formula: &Option<Formula>| {
-            let value = scope.constant(formula.as_ref()?);
-            require(value.ge(0.0), format!("`{key}` must be 0 or more, in model.{key}"));
-            Some(value)
-        };
-        let viscosity = coefficient("viscosity", &self.viscosity).map(Viscosity);
-        let conduction = coefficient("conductivity", &self.conductivity).map(Conduction);
+        let coefficient = |formula: &Option<_>| formula.as_ref().map(|it| scope.constant(it));
+        let viscosity = coefficient(&self.viscosity).map(Viscosity);
+        let conduction = coefficient(&self.conductivity).map(Conduction);
         let gravity = Gravity(|w: &Primitive, t: Scalar| {
             let fields = w.listed();
             let moment = scope.at(t, &fields);

@@ -1,6 +1,6 @@
 //! What the models of conservation laws share.
 
-use bingata_machine::{Field, Fields, Scalar, require};
+use bingata_machine::{Field, Fields, Scalar};
 use bingata_schemes::reconstruction::{self, VanLeer};
 use bingata_schemes::{FiniteVolume, Law, Process, Riemann, Stepping};
 
@@ -39,6 +39,7 @@ impl<L: Law> Physics<'_, L> {
             stepping: stepping.unwrap_or(Stepping::PredictorCorrector),
         };
 
+        scheme.check();
         let u = p.state_from("", || scheme.start(initial));
         scope.step_by_cfl(|cfl| scheme.time_step(&u, p.time(), cfl))?;
         scheme.evolve(p, &u);
@@ -48,9 +49,7 @@ impl<L: Law> Physics<'_, L> {
 
 /// The ratio of specific heats, of a gas whose starting density and pressure must be positive.
 pub fn gas(scope: &Scope, gamma: &Formula, density: Field, pressure: Field) -> Scalar {
-    let gamma = scope.constant(gamma);
-    require(gamma.gt(1.0), "`gamma` must be more than 1, in model.gamma");
     scope.require_at_start(density.gt(0.0), "density", "more than 0");
     scope.require_at_start(pressure.gt(0.0), "pressure", "more than 0");
-    gamma
+    scope.constant(gamma)
 }

@@ -1,6 +1,6 @@
 //! `name = "shallow-water"`: a thin layer of water over a bed.
 
-use bingata_machine::{Boundary, Field, Fields, Vector, axes, require};
+use bingata_machine::{Boundary, Field, Fields, Vector, axes};
 use bingata_schemes::shallow_water::{Primitive, ShallowWater};
 
 use super::finite_volume::{self, Physics};
@@ -49,15 +49,10 @@ impl Model for Water {
     }
 
     fn pose(&self, scope: &Scope, initial: Vec<Field>) -> Result<Vec<Field>> {
-        let [gravity, dry] =
-            [("gravity", &self.gravity), ("dry", &self.dry)].map(|(key, formula)| {
-                let value = scope.constant(formula);
-                require(value.gt(0.0), format!("`{key}` must be more than 0, in model.{key}"));
-                value
-            });
+        let [gravity, dry] = [&self.gravity, &self.dry].map(|formula| scope.constant(formula));
         let (depth, velocity) = (initial[0], Vector::from_fn(|axis| initial[1 + axis as usize]));
         scope.require_at_start(depth.ge(0.0), "depth", "0 or more");
-        let law = ShallowWater { gravity, bed: self.bed(scope), dry };
+        let law = ShallowWater::new(gravity, self.bed(scope), dry);
         Physics { law, processes: &[], solvers: &ShallowWater::SOLVERS }
             .pose(scope, &Primitive { depth, velocity })
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use bingata_effects::{Effect, handle, perform};
 use bingata_formula::{self as formula, Expr, Interpreter, Names, Quantity, Sort};
-use bingata_machine::{Field, Mask, Precision, Require, Scalar, require, with_precision};
+use bingata_machine::{Field, Mask, Precision, Require, Scalar, require_of, with_precision};
 use bingata_simulation::Setup;
 
 use super::Moment;
@@ -61,9 +61,8 @@ impl<'a> Scope<'a> {
 
     /// Refuses to start unless `holds` in every cell: the field `name` must be as `wanted` says.
     pub fn require_at_start(&self, holds: Mask, name: &str, wanted: &str) {
-        let message = format!("`{name}` must be {wanted} in every cell, in initial.{name}");
         let _: Vec<Field> = self.setup.initial("", || {
-            require(holds.all(), message);
+            require_of(name, holds.all(), &format!("{wanted} in every cell"));
             Vec::new()
         });
     }

@@ -14,7 +14,9 @@ use bingata_simulation::Simulation;
 
 pub use fit::{Fitted, fit};
 pub use gradient::{Differentiated, Mode, differentiate};
-pub use room::{check_room_for_fit, check_room_for_gradient, check_room_for_run, check_start};
+pub use room::{
+    check_first_step, check_room_for_fit, check_room_for_gradient, check_room_for_run, check_start,
+};
 pub use run::{Pace, run};
 
 use crate::arrays::{axes, in_place};

@@ -12,6 +12,17 @@ pub fn check_start(case: &Case, simulation: &mut Simulation) -> Result<()> {
     frame.map(drop).map_err(|error| case.diagnose(error))
 }
 
+/// Fails if `folder` holds results, and a run of `case` cannot take a step towards replacing them.
+pub fn check_first_step(case: &Case, simulation: &mut Simulation, folder: &Folder) -> Result<()> {
+    if !simulation.backend().ranks().any(folder.holds_results())? {
+        return Ok(());
+    }
+    let kept = format!("the earlier results in {} are as they were", folder.path().display());
+    simulation.step().map_err(|error| case.diagnose(error).help(kept))?;
+    simulation.reset();
+    Ok(())
+}
+
 /// Fails if someone else's file in `folder` is in the way of a run.
 pub fn check_room_for_run(case: &Case, folder: &Folder) -> Result<()> {
     Run::check_room(folder, &case.output().fields)?;

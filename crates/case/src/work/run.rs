@@ -93,33 +93,19 @@ impl<'a> Running<'a> {
 
     /// Steps until the next frame or report is due.
     fn advance(&mut self) -> Result<()> {
-        let frames = self.frames_reached();
-        let time = self.case.output().every.map(|every| (frames + 1.0) * every);
-        let until = Until { time, wall: Some(REPORT_EVERY), ..Until::default() };
-        let (outcome, took) = timed(self.simulation, |simulation| {
-            let step = simulation.steps();
-            simulation.advance(until)?;
-            // Frames may be closer than the clock can tell apart.
-            if simulation.steps() == step { simulation.step() } else { Ok(()) }
+        let wall = Some(REPORT_EVERY);
+        let (outcome, took) = timed(self.simulation, |simulation| match self.case.output().every {
+            Some(every) => simulation.advance_to_frame(every, wall),
+            None => simulation.advance(Until { wall, ..Until::default() }).map(|()| false),
         });
         self.stepping += took;
         self.write_history()?;
         match outcome {
             Err(failure) => Err(self.fail(failure)),
-            Ok(()) if self.frames_reached() > frames => self.write_frame(),
-            Ok(()) if self.ranks().elapsed(self.last_saved)? < RESTART_EVERY => Ok(()),
-            Ok(()) => self.write_restart_point(),
+            Ok(true) => self.write_frame(),
+            Ok(false) if self.ranks().elapsed(self.last_saved)? < RESTART_EVERY => Ok(()),
+            Ok(false) => self.write_restart_point(),
         }
-    }
-
-    /// How many multiples of `every` the time has reached, to within a millionth of the last step.
-    /// This needs only the state, so a resumed run has the frames of an unbroken one.
-    fn frames_reached(&self) -> f64 {
-        let Some(every) = self.case.output().every else { return 0.0 };
-        let (time, slack) = (self.simulation.time(), 1e-6 * self.simulation.dt());
-        let nearest = ((time + slack) / every).round();
-        // The very test that pauses the simulation, so that the two cannot round apart.
-        if time >= nearest * every - slack { nearest } else { nearest - 1.0 }
     }
 
     fn ranks(&self) -> &Ranks {

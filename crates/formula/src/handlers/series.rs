@@ -1,7 +1,7 @@
 //! Measured series, read as `obs(t)` or `obs(t, r)`.
 
 use bingata_machine::{
-    Binary, Compare, Elem, Op, Operand, Scalar, ScalarMask, Table, Unary, Value, operate, require,
+    Binary, Compare, Elem, Op, Operand, Require, Scalar, ScalarMask, Table, Unary, Value, operate,
 };
 
 use super::function;
@@ -45,10 +45,11 @@ impl Series {
         function(name, move |call, cx| series.read(call, cx))
     }
 
-    /// Each column's value at `time`, which the series must reach. `source` is for the message.
-    pub fn at(&self, time: Scalar, source: &str) -> Vec<Scalar> {
+    /// Each column's value at `time`, which the series must reach. `name` is for the message.
+    pub fn at(&self, time: Scalar, name: &str) -> Vec<Scalar> {
         let (holds, problem) = self.covers(time.value());
-        require(ScalarMask::new(holds), format!("{problem}, in {source}"));
+        let (message, subject) = (format!("{problem}, in `{name}`"), Some(name.into()));
+        Require { holds: ScalarMask::new(holds), message, subject }.ask();
         (0..self.columns())
             .map(|r| Scalar::new(self.interpolate(time.value(), r.value())))
             .collect()

@@ -21,7 +21,7 @@ pub use points::{inside, point};
 pub use position::{
     axes, cell_volume, coordinate, face, index, on_face, size, space, spacing, with_precision,
 };
-pub use require::{Require, require};
+pub use require::{Require, require, require_of};
 pub use vector::Vector;
 
 use crate::{Array, Datum, Elem, Inspect, Label, Load, Op, Shape, Type, Value, operate};

@@ -11,6 +11,8 @@ use super::ScalarMask;
 pub struct Require {
     pub holds: ScalarMask,
     pub message: String,
+    /// The name of the formula, constant or field at fault, if it is one.
+    pub subject: Option<String>,
 }
 
 impl Effect for Require {
@@ -23,7 +25,22 @@ impl Effect for Require {
 /// If nothing handles [`Require`] and the condition is known to be false.
 #[track_caller]
 pub fn require(holds: ScalarMask, message: impl Into<String>) {
-    if let Err(Require { message, .. }) = try_perform(Require { holds, message: message.into() }) {
-        assert!(holds.known() != Some(0.0), "{message}");
+    Require { holds, message: message.into(), subject: None }.ask();
+}
+
+/// The same for a named constant or field, with the message that `subject` must be as `wanted`.
+#[track_caller]
+pub fn require_of(subject: &str, holds: ScalarMask, wanted: &str) {
+    let message = format!("`{subject}` must be {wanted}");
+    Require { holds, message, subject: Some(subject.into()) }.ask();
+}
+
+impl Require {
+    /// Performs it, as [`require`] does.
+    #[track_caller]
+    pub fn ask(self) {
+        if let Err(Require { holds, message, .. }) = try_perform(self) {
+            assert!(holds.known() != Some(0.0), "{message}");
+        }
     }
 }

@@ -117,6 +117,7 @@ impl<L: schemes::Law> Model for Physics<L> {
             stepping: choose("integrator", &chosen.integrator, Stepping::named())?,
         };
         let (p, initial) = (s.setup, read(s, &self.like, initial)?);
+        scheme.check();
         let u = p.state_from("", || scheme.start(&initial));
         if let Some(cfl) = chosen.cfl.map(|cfl| s.scalar(cfl)).transpose()? {
             p.time_step(|| scheme.time_step(&u, p.time(), cfl));

@@ -66,7 +66,7 @@ pub fn mhd(gamma: Term) -> PyResult<Law> {
 pub fn shallow_water(gravity: Term, bed: Option<Term>, dry: Term) -> PyResult<Law> {
     staged(|s| {
         let (bed, any) = (bed.map(|bed| s.field(bed)).transpose()?, Field::from(1.0));
-        let law = ShallowWater { gravity: s.scalar(gravity)?, bed, dry: s.scalar(dry)? };
+        let law = ShallowWater::new(s.scalar(gravity)?, bed, s.scalar(dry)?);
         let like =
             schemes::shallow_water::Primitive { depth: any, velocity: Vector::from_fn(|_| any) };
         Ok(Physics { law, like, solvers: &ShallowWater::SOLVERS, processes: Vec::new() }.share(s))

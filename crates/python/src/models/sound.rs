@@ -31,15 +31,8 @@ pub fn acoustic(chosen: Medium, pressure: Term, source: &Bound<PyAny>) -> PyResu
         (medium.order, medium.layer) = (even_order(chosen.order)?, chosen.layer.into());
         for (axis, [lower, upper]) in axes().zip(&chosen.faces) {
             medium.faces[axis] = [choose("face", lower, FACES)?, choose("face", upper, FACES)?];
-            let layers = medium.faces[axis].iter().filter(|&&face| face == Face::Absorbing).count();
-            let (taken, cells) = (layers * usize::from(chosen.layer), s.grid.span(axis).cells);
-            if taken >= cells {
-                return Err(refused(format!(
-                    "absorbing layers would take {taken} of the {cells} cells along {axis}: \
-                     use more cells, or a thinner `layer`"
-                )));
-            }
         }
+        medium.check(&s.grid).map_err(refused)?;
         let (p, pressure) = (s.setup, s.field(pressure)?);
         let wave = p.state_from("", || medium.start(pressure, 0.0.into()));
         if let Some(cfl) = chosen.cfl.map(|cfl| s.scalar(cfl)).transpose()? {

@@ -72,7 +72,11 @@ impl Folder {
         subfolder.symlink_metadata().is_ok_and(|found| !found.is_dir()).then_some(subfolder)
     }
 
-    pub(super) fn holds_results(&self) -> bool {
+    /// Whether an earlier run has left any. A folder that is only watched is taken to hold none.
+    pub fn holds_results(&self) -> bool {
+        if self.is_watched() {
+            return false;
+        }
         let manifest = self.manifest();
         let listed = manifest.names().iter().map(String::as_str);
         listed

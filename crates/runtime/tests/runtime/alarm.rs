@@ -12,7 +12,7 @@ const FUNCTIONS: [fn(Field) -> Field; 12] = [
     |u| u + u,
     |u| u * u,
     |u| 1.0 / u,
-    |u| u / u,
+    |u| (u + u) / u,
     Field::sqrt,
     Field::exp,
     Field::tanh,

@@ -17,11 +17,21 @@ impl<L: Law> FiniteVolume<'_, L> {
         initial: impl FnOnce() -> L::Primitive,
     ) -> L::Conserved {
         let w = p.initial("", initial);
-        let u = p.state_from("", || self.start(&w));
+        let u = p.state_from("", || {
+            let u = self.start(&w);
+            self.check();
+            u
+        });
         p.view("", || self.law.primitive(&u));
         p.time_step(|| self.time_step(&u, p.time(), cfl.into()));
         self.evolve(p, &u);
         u
+    }
+
+    /// Requires the constants of the law and the processes to be in their ranges.
+    pub fn check(&self) {
+        self.law.check();
+        self.processes.iter().for_each(|process| process.check());
     }
 
     /// The conserved form of a starting state, which must be physical.

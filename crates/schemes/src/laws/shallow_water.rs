@@ -1,6 +1,6 @@
 //! The shallow-water equations over a bed, with wet and dry cells.
 
-use bingata::{Axis, Field, Fields, Mask, Scalar, Vector, spacing};
+use bingata::{Axis, Field, Fields, Mask, Scalar, Vector, require_of, spacing};
 
 use crate::arithmetic::no_change;
 use crate::riemann::{hll, rusanov};
@@ -15,6 +15,8 @@ pub struct ShallowWater {
     pub bed: Option<Field>,
     /// A small positive depth. In thinner films the velocity fades to 0.
     pub dry: Scalar,
+    /// The depth that the present step began with.
+    start: Option<Field>,
 }
 
 /// The water as it is measured.
@@ -50,9 +52,14 @@ impl ShallowWater {
     /// The default of [`Self::dry`]: a micrometre, if lengths are in metres.
     pub const DRY: f64 = 1e-6;
 
+    /// Water under this gravity, over this bed, with this [`Self::dry`].
+    pub fn new(gravity: Scalar, bed: Option<Field>, dry: Scalar) -> ShallowWater {
+        ShallowWater { gravity, bed, dry, start: None }
+    }
+
     /// The default scheme for water under this gravity, over this bed.
     pub fn scheme<'a>(gravity: impl Into<Scalar>, bed: Option<Field>) -> FiniteVolume<'a, Self> {
-        FiniteVolume::new(ShallowWater { gravity: gravity.into(), bed, dry: Self::DRY.into() })
+        FiniteVolume::new(Self::new(gravity.into(), bed, Self::DRY.into()))
     }
 
     /// A limiter keeps a level surface level beside dry land. A wider stencil would tilt it, so
@@ -73,6 +80,13 @@ impl ShallowWater {
         faces.map(|face| Column::select(near_shore, &column, &face))
     }
 
+    /// A later stage's fluxes drain what a cell held at the start of the step, so it counts as at
+    /// most twice that deep. Otherwise a cell that has only just been wetted would go negative.
+    fn usable(&self, depth: Field) -> Field {
+        let start = self.start.filter(|start| start.value() != depth.value());
+        start.map_or(depth, |start| depth.min(2.0 * start))
+    }
+
     /// `g h² / 2`.
     fn pressure(&self, w: &Primitive) -> Field {
         0.5 * self.gravity * w.depth.powi(2)
@@ -84,11 +98,20 @@ impl Law for ShallowWater {
     type Primitive = Primitive;
     const UNPHYSICAL: &str = "a negative depth";
 
+    fn check(&self) {
+        require_of("gravity", self.gravity.gt(0.0), "more than 0");
+        require_of("dry", self.dry.gt(0.0), "more than 0");
+    }
+
     /// The quotient is softened after Kurganov and Petrova (2007), with squares for fourth powers.
     fn primitive(&self, u: &Conserved) -> Primitive {
         let square = u.depth.powi(2);
         let per_depth = 2.0 * u.depth / (square + square.max(self.dry.powi(2)));
-        Primitive { depth: u.depth, velocity: u.discharge * per_depth }
+        Primitive { depth: self.usable(u.depth), velocity: u.discharge * per_depth }
+    }
+
+    fn for_step(&self, w: &Primitive) -> Self {
+        ShallowWater { start: Some(w.depth), ..*self }
     }
 
     fn conserved(&self, w: &Primitive) -> Conserved {

@@ -2,7 +2,9 @@
 
 use bingata::*;
 use bingata_schemes::euler::{Euler, Primitive};
+use bingata_schemes::shallow_water::{self, ShallowWater};
 use bingata_schemes::{FiniteVolume, Law, Stepping, reconstruction};
+use bingata_simulation::Setup;
 
 use crate::{assert_close, gas, last, record, run};
 
@@ -20,9 +22,7 @@ fn survive(
         p.record("mass", || u.density.sum());
         p.record("energy", || u.energy.sum());
         p.record("least", || u.density.min(scheme.law.primitive(&u).pressure).minimum());
-        let redone = p.state("redone", || Field::from(0.0));
-        p.redo_if(false.into(), &redone, || redone + 1.0);
-        p.record("redone", || redone.mean());
+        record_redone(p);
         p.land_on(end);
     })
     .unwrap();
@@ -31,6 +31,12 @@ fn survive(
         assert_close(last(&simulation, total), record(&simulation, total)[0], 1e-13);
     }
     last(&simulation, "redone")
+}
+
+fn record_redone(p: &Setup) {
+    let redone = p.state("redone", || Field::from(0.0));
+    p.redo_if(false.into(), &redone, || redone + 1.0);
+    p.record("redone", || redone.mean());
 }
 
 /// Two streams part at Mach 85, leave a vacuum, and hit the walls.
@@ -80,6 +86,21 @@ fn an_ordinary_shock_is_never_redone() {
         gas(left.select(1.0, 0.125), 0.0, left.select(1.0, 0.1))
     };
     assert_eq!(survive(Grid::new([Span::bounded(50)]), 0.5, || Euler::scheme(1.4), sod), 0.0);
+}
+
+#[test]
+fn a_flood_over_a_dry_hill_seldom_is() {
+    let simulation = run(Grid::new([Span::bounded(30); 2]), |p| {
+        let radius = axes().map(|a| (coordinate(a) - 0.5).powi(2)).sum::<Field>().sqrt();
+        let hill = (0.2 - radius).max(0.0).extended(Boundary::Outflow);
+        ShallowWater::scheme(9.81, Some(hill)).solve(p, 0.3, || shallow_water::Primitive {
+            depth: coordinate(Axis::X).lt(0.25).select(0.1, 0.0),
+            velocity: Vector::from_fn(|_| 0.0.into()),
+        });
+        record_redone(p);
+        p.stop_after(150);
+    });
+    assert!(last(&simulation.unwrap(), "redone") <= 3.0);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use bingata_machine::{Graph, Op, Require, Scalar, ScalarMask, Stage, Value};
 use super::Problem;
 use super::setup::{Draft, Formulas, Setup};
 use crate::passes::{dependents, group, optimise};
-use crate::program::{Piece, Program, REACH, REDO, Role, Slot};
+use crate::program::{Condition, Piece, Program, REACH, REDO, Role, Slot};
 use crate::{Error, Result};
 
 /// The most cells away that a formula may read. Margins take memory as the cube of this.
@@ -55,7 +55,7 @@ fn check_distances(graph: &Graph) -> Result<()> {
 struct Assembler<'a> {
     stage: &'a Stage,
     draft: &'a Draft,
-    conditions: Vec<String>,
+    conditions: Vec<Condition>,
 }
 
 /// Formulas as a graph, whose outputs are the values and then the conditions.
@@ -231,9 +231,9 @@ impl Assembler<'_> {
         let conditions = conditions.iter().filter(|it| seen.insert(it.holds.value()));
         let (targets, mut outputs): (Vec<_>, Vec<_>) = values.iter().copied().unzip();
         let first_code = self.conditions.len() + 1;
-        for Require { holds, message } in conditions {
+        for Require { holds, message, subject } in conditions {
             outputs.push(holds.value());
-            self.conditions.push(message.clone());
+            self.conditions.push(Condition { message: message.clone(), subject: subject.clone() });
         }
         let graph = self.stage.graph(&outputs);
         let varies = dependents(&graph, &self.draft.slots.varying());
@@ -245,19 +245,21 @@ impl Assembler<'_> {
     /// Refuses a formula that reads what is computed only later.
     fn check_order(&self, parameters: &Section, first: [&Section; 2], dt: &Section) -> Result<()> {
         let slots = &self.draft.slots;
-        let refuse = |section: &Section, roles: &[Role], who: &str| {
+        let first_read = |section: &Section, roles: &[Role]| {
             let used = section.graph.used_inputs();
-            match slots.with(roles).into_iter().find(|&slot| used[slot]) {
-                Some(slot) => Err(Error::Invalid(format!("{who} `{}`", slots.name(slot)))),
-                None => Ok(()),
-            }
+            slots.with(roles).into_iter().find(|&slot| used[slot]).map(|slot| slots.name(slot))
+        };
+        let refuse = |section, roles, who: &str| {
+            first_read(section, roles)
+                .map_or(Ok(()), |name| Err(Error::Invalid(format!("{who} `{name}`"))))
         };
         refuse(parameters, &[Role::Initial, Role::Clock, Role::State], "a parameter cannot read")?;
         for section in first {
             refuse(section, &[Role::State], "an initial condition cannot read the evolving field")?;
-            if section.reads(Slot::DT) {
-                let who = "an initial condition cannot read dt, because dt reads";
-                refuse(dt, &[Role::Initial, Role::State], who)?;
+            if section.reads(Slot::DT)
+                && let Some(field) = first_read(dt, &[Role::Initial, Role::State])
+            {
+                return Err(Error::CircularDt { field: field.into() });
             }
         }
         Ok(())

@@ -29,7 +29,7 @@ pub use watch::first_not_finite;
 use crate::derivative::{Adjoint, Twin};
 use crate::memory::free_bytes;
 use crate::problem::Stop;
-use crate::program::{Program, Role, Slot};
+use crate::program::{Condition, Program, Role, Slot};
 use crate::tune::Shelf;
 use crate::{Error, Problem, Result, Schedule, backend};
 
@@ -242,6 +242,7 @@ impl Simulation {
     }
 
     fn unmet(&self, step: u64, status: f64) -> Error {
-        Error::Unmet { step, message: self.program.conditions[status as usize - 1].clone() }
+        let Condition { message, subject } = self.program.conditions[status as usize - 1].clone();
+        Error::Unmet { step, message, subject }
     }
 }

@@ -71,6 +71,30 @@ impl Simulation {
         self.advance_with(until, 1.0, |_, _| ())
     }
 
+    /// Steps until a frame is due, the run is done or `wall` has passed, and says if one is due.
+    ///
+    /// That is after the first step to reach a multiple of `every` in time. Only the state decides,
+    /// so a restored run has the frames of an unbroken one.
+    pub fn advance_to_frame(&mut self, every: f64, wall: Option<Duration>) -> Result<bool> {
+        let (step, time) = (self.steps(), self.next_frame(every));
+        self.advance(Until { steps: None, time: Some(time), wall })?;
+        // Frames may be closer than the clock can tell apart.
+        if self.steps() == step {
+            self.step()?;
+        }
+        Ok(self.has_reached(Limit { step: u64::MAX, time }))
+    }
+
+    fn next_frame(&self, every: f64) -> f64 {
+        let slack = REACH * self.dt();
+        if every <= slack {
+            return self.time();
+        }
+        let nearest = ((self.time() + slack) / every).round();
+        let is_past = self.has_reached(Limit { step: u64::MAX, time: nearest * every });
+        (nearest + f64::from(is_past)) * every
+    }
+
     /// Whether the run has reached its last step or its end.
     pub fn is_done(&self) -> bool {
         self.has_reached(self.limit(Until::default()))
@@ -190,13 +214,13 @@ impl Simulation {
             drop(outputs);
             (taken, outputs) = (Move::Careful, self.call(Move::Careful)?);
         }
-        let (step, Report { dt, status, records, .. }) =
+        let (step, Report { dt, status, term, records, .. }) =
             (self.steps() + 1, self.report_of(taken, &outputs, 0));
         if !is_positive(dt) {
             return Err(Error::TimeStep { step, dt });
         }
         let records = self.check_records(step, records);
-        if status != 0.0 || records.is_err() || !passes_watch(&outputs) {
+        if status != 0.0 || records.is_err() || !term.is_finite() || !passes_watch(&outputs) {
             let targets = &self.pieces.of(taken).piece.targets;
             self.find_not_finite(step, targets.iter().copied().zip(&outputs))?;
         }
@@ -204,6 +228,9 @@ impl Simulation {
             return Err(self.unmet(step, status));
         }
         records?;
+        if !term.is_finite() {
+            return Err(Error::Term { step, value: term });
+        }
         self.commit(taken, outputs);
         Ok(taken)
     }
@@ -211,9 +238,11 @@ impl Simulation {
     fn is_sound_block(&self, outputs: &[Data], limit: Limit) -> bool {
         let depth = self.pieces.depth();
         let is_sound = |index| {
-            let Report { time, dt, status, records } = self.report_of(Move::Block, outputs, index);
+            let Report { time, dt, status, term, records } =
+                self.report_of(Move::Block, outputs, index);
             let overshoots = index + 1 < depth && limit.is_reached(0, time, dt);
-            status == 0.0 && is_positive(dt) && !overshoots && first_nan(records).is_none()
+            let has_numbers = term.is_finite() && first_nan(records).is_none();
+            status == 0.0 && is_positive(dt) && !overshoots && has_numbers
         };
         (0..depth).all(is_sound) && passes_watch(outputs)
     }
@@ -221,10 +250,10 @@ impl Simulation {
     /// What a move reports for its step number `index`.
     #[inline]
     fn report_of<'a>(&self, taken: Move, outputs: &'a [Data], index: usize) -> Report<'a> {
-        let width = 3 + self.history.names().len();
+        let width = 4 + self.history.names().len();
         let row = &outputs[self.pieces.of(taken).piece.targets.len() + index * width..][..width];
-        let [time, dt, status] = [0, 1, 2].map(|column| row[column].scalar());
-        Report { time, dt, status, records: &row[3..] }
+        let [time, dt, status, term] = [0, 1, 2, 3].map(|column| row[column].scalar());
+        Report { time, dt, status, term, records: &row[4..] }
     }
 
     fn commit(&mut self, taken: Move, outputs: Vec<Data>) {
@@ -272,6 +301,7 @@ struct Report<'a> {
     time: f64,
     dt: f64,
     status: f64,
+    term: f64,
     records: &'a [Data],
 }
 

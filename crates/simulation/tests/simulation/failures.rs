@@ -72,7 +72,7 @@ fn a_nan_is_found_even_if_the_next_step_would_hide_it() {
         |u| u.extended(Boundary::Outflow).shift(X, 1),
         |u| u.extended(Boundary::Outflow).shift(X, 2) + u.extended(Boundary::Outflow).shift(X, 1),
     ];
-    ways.into_iter().for_each(|hide| check_found(hide, |_, zero| zero / zero, "NaN"));
+    ways.into_iter().for_each(|hide| check_found(hide, |_, zero| (zero + zero) / zero, "NaN"));
 }
 
 #[test]

@@ -4,7 +4,7 @@
 mod hllc;
 mod processes;
 
-use bingata::{Axis, Field, Fields, Mask, Scalar, Vector};
+use bingata::{Axis, Field, Fields, Mask, Scalar, Vector, require_of};
 
 pub use hllc::Hllc;
 pub use processes::{Conduction, Gravity, Viscosity};
@@ -77,6 +77,10 @@ impl Law for Euler {
     type Conserved = Conserved;
     type Primitive = Primitive;
     const UNPHYSICAL: &str = "a density or pressure that is not positive";
+
+    fn check(&self) {
+        require_of("gamma", self.gamma.gt(1.0), "more than 1");
+    }
 
     fn primitive(&self, u: &Conserved) -> Primitive {
         let volume = 1.0 / u.density;

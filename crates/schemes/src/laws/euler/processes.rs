@@ -1,7 +1,7 @@
 //! Gravity, and the terms that make the Euler equations the Navier-Stokes equations; Landau and
 //! Lifshitz (1987), *Fluid Mechanics*.
 
-use bingata::{Axis, Field, Fields, Scalar, Vector, axes, spacing};
+use bingata::{Axis, Field, Fields, Scalar, Vector, axes, require_of, spacing};
 
 use super::{Conserved, Euler, Primitive};
 use crate::arithmetic::no_change;
@@ -31,6 +31,10 @@ impl<F: Fn(&Primitive, Scalar) -> Vector> Process<Euler> for Gravity<F> {
 pub struct Viscosity(pub Scalar);
 
 impl Process<Euler> for Viscosity {
+    fn check(&self) {
+        require_of("viscosity", self.0.ge(0.0), "0 or more");
+    }
+
     fn flux(&self, gas: &Euler, axis: Axis, w: &Primitive) -> Option<Conserved> {
         let d = |component: Axis, along| slope_on_face(w.velocity[component], axis, along);
         let expansion: Field = axes().map(|a| d(a, a)).sum();
@@ -49,6 +53,10 @@ impl Process<Euler> for Viscosity {
 pub struct Conduction(pub Scalar);
 
 impl Process<Euler> for Conduction {
+    fn check(&self) {
+        require_of("conductivity", self.0.ge(0.0), "0 or more");
+    }
+
     fn flux(&self, gas: &Euler, axis: Axis, w: &Primitive) -> Option<Conserved> {
         let temperature = w.pressure * (1.0 / w.density);
         Some(Conserved {

@@ -6,7 +6,7 @@
 mod hlld;
 mod vector3;
 
-use bingata::{Axis, Field, Fields, Mask, Scalar, axes, max_of, min_of, spacing};
+use bingata::{Axis, Field, Fields, Mask, Scalar, axes, max_of, min_of, require_of, spacing};
 
 pub use hlld::hlld;
 pub use vector3::Vector3;
@@ -104,6 +104,10 @@ impl Law for Mhd {
     type Conserved = Conserved;
     type Primitive = Primitive;
     const UNPHYSICAL: &str = "a density or pressure that is not positive";
+
+    fn check(&self) {
+        require_of("gamma", self.gamma.gt(1.0), "more than 1");
+    }
 
     fn primitive(&self, u: &Conserved) -> Primitive {
         let Conserved { density, momentum, energy, magnetic, cleaning } = *u;
