@@ -11,6 +11,10 @@ pub const CELLS: usize = 0;
 pub const ROWS: usize = 1;
 pub const PLANES: usize = 2;
 
+/// A row is summed in runs of this many cells, which are then added exactly. Tiles and parts end
+/// between runs, so a sum has the same bits however the grid is cut.
+pub const SUM_RUN: i64 = 256;
+
 pub type Cell = [i64; 3];
 
 /// The start and the end along each axis.

@@ -15,6 +15,7 @@ mod fusing;
 mod kernels;
 mod memory;
 mod model;
+mod overlap;
 mod pass;
 mod patches;
 mod prefetch;
@@ -42,7 +43,6 @@ use kernels::Kernels;
 use memory::{Field, Pool};
 use program::Program;
 use team::Team;
-pub(crate) use tiling::SUM_RUN;
 use walk::Bench;
 
 /// Compiles graphs with the system's C compiler, and runs them on this machine's cores.

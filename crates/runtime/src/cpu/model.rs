@@ -6,11 +6,10 @@
 use bingata_compiler::{Step, cost, rows};
 use bingata_machine::{Axis, Offset};
 
-use super::area::{Area, CELLS, Cell, PLANES, ROWS};
+use super::area::{Area, CELLS, Cell, PLANES, ROWS, SUM_RUN};
 use super::bounds::{Site, Stencils};
 use super::memory::MOST_LANES;
 use super::route::{Home, Route};
-use super::tiling::SUM_RUN;
 use crate::caches::Caches;
 
 /// The most planes in a tile, which bounds the size of a route.

@@ -3,15 +3,11 @@
 use bingata_compiler::{Knob, choose};
 use rustc_hash::FxHashMap;
 
-use super::area::{Area, CELLS, Cell, PLANES, ROWS};
+use super::area::{Area, CELLS, Cell, PLANES, ROWS, SUM_RUN};
 use super::bounds::{Site, Stencils};
 use super::model::{BAND, Model, STRIDE};
 use super::route::Route;
 use crate::parallel::cores;
-
-/// A row is summed in runs of this many cells, which are then added exactly. Tiles end between
-/// runs, so a sum has the same bits however the grid is cut.
-pub const SUM_RUN: i64 = 256;
 
 /// The least work that is worth another thread: about two microseconds, as the model counts.
 pub const GRAIN: f64 = 4e4;

@@ -15,12 +15,11 @@ use bingata_compiler::rows::{Call, View};
 use bingata_compiler::{BufferId, Purpose, Sink, Stage, Step};
 use bingata_machine::{Elem, Reducer, Reduction};
 
-use super::area::{Area, CELLS, Cell, Layout, PLANES, ROWS};
+use super::area::{Area, CELLS, Cell, Layout, PLANES, ROWS, SUM_RUN};
 use super::block::Block;
 use super::cells::{self, Real};
 use super::pass::{Binding, Operands, Pass, Placement};
 use super::route::{Home, Route, Shelved, Turn};
-use super::tiling::SUM_RUN;
 use crate::Error;
 
 /// What one thread works with.

@@ -10,9 +10,8 @@ use std::fmt;
 use bingata_compiler::{BufferId, Step};
 use bingata_machine::Elem;
 
-use crate::area::{Area, CELLS, Cell, Layout, PLANES, ROWS};
+use crate::area::{Area, CELLS, Cell, Layout, PLANES, ROWS, SUM_RUN};
 use crate::bounds::{Site, Stencils};
-use crate::cpu::SUM_RUN;
 
 /// What one rank sends and receives before it can finish a sweep.
 pub struct Halo {

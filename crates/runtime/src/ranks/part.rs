@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bingata_machine::{Array, Cells, Elem, Reducer, Reduction};
 
-use crate::cpu::SUM_RUN;
+use crate::area::SUM_RUN;
 use crate::{Error, Ranks};
 
 /// What a cut costs along x, y and z, as if it added so many cells to each part. One across x costs
