@@ -3,7 +3,7 @@
 use bingata_compiler::{Knob, choose};
 use rustc_hash::FxHashMap;
 
-use super::area::{Area, CELLS, Cell, PLANES, ROWS, SUM_RUN};
+use super::area::{Area, CELLS, Cell, PLANES, ROWS};
 use super::bounds::{Site, Stencils};
 use super::model::{BAND, Model, STRIDE};
 use super::route::Route;
@@ -29,7 +29,7 @@ pub struct Tile {
 }
 
 impl Tiling {
-    /// The tiles of `region`, which starts at a multiple of [`SUM_RUN`].
+    /// The tiles of `region`, which starts at a multiple of [`SUM_RUN`](crate::area::SUM_RUN).
     pub fn new(stencils: &Stencils, region: Area, lanes: usize, most_threads: usize) -> Tiling {
         if region.is_empty() {
             return Tiling { threads: 1, ..Tiling::default() };

@@ -71,8 +71,7 @@ impl Post {
 
     /// Gets memory ready for messages of these sizes, so that the first of them do not wait for it.
     pub fn reserve(&mut self, sizes: impl Iterator<Item = usize>) {
-        for mut words in Vec::from_iter(sizes.map(|bytes| self.blank(bytes))) {
-            words.fill(1);
+        for words in Vec::from_iter(sizes.map(|bytes| self.blank(bytes))) {
             self.recycle(words);
         }
     }

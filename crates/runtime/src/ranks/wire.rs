@@ -2,6 +2,8 @@
 
 use std::sync::mpsc::{self, Receiver, Sender};
 
+use bingata_effects::tape;
+
 use crate::Error;
 
 /// Carries messages without ever waiting. Those from one rank to another arrive in order.
@@ -29,8 +31,11 @@ impl Spares {
     /// So many words, which hold anything.
     pub fn take(&mut self, length: usize) -> Vec<u64> {
         let fits = |spare: &Vec<u64>| (length..=2 * length).contains(&spare.capacity());
-        let Some(position) = self.0.iter().rposition(fits) else { return vec![0; length] };
-        let mut words = self.0.remove(position);
+        let mut words = self.0.iter().rposition(fits).map_or_else(Vec::new, |at| self.0.remove(at));
+        // In huge pages if it is long, since each page is pinned for each transfer.
+        if words.is_empty() {
+            tape::reserve(&mut words, length);
+        }
         words.resize(length, 0);
         words
     }
