@@ -5,8 +5,8 @@ use bingata_machine::{Axis, Elem, Offset};
 use super::totals::{self, Extent};
 use super::values::Values;
 use super::vector::{Vector, Vectors};
-use super::{Call, layout_axis};
-use crate::c::{Expr, Item, Stmt, Type, call, var};
+use super::{layout_axis, prefetch};
+use crate::c::{Expr, Item, Stmt, Type, var};
 use crate::{Body, Inst, Sink, Temp};
 
 /// The loop variables for cells, rows and planes.
@@ -46,7 +46,7 @@ pub fn plane(row: Row, items: &mut Vec<Item>) -> Vec<Stmt> {
         pointers: vec![],
         temps: vec![],
     };
-    code.values.statements = prefetch(body, code.row.copies);
+    code.before.extend(prefetch::for_a_row(body, code.row.copies, lanes));
     code.prepare_slides();
     let mut results: Vec<_> = body.results.iter().enumerate().collect();
     results.sort_by_key(|(_, (temp, _))| *temp);
@@ -222,20 +222,4 @@ pub fn rows_and_planes(offset: Offset, dims: usize) -> [i32; 2] {
 
 pub fn vector_at(row: Expr, cell: Expr, elem: Elem, vectors: Vectors) -> Expr {
     (row + cell).cast(vectors.ty(elem).pointer()).prefix("*")
-}
-
-/// One pass's requests for lines: about as fast as memory can bring them, or as the pace allows.
-pub fn prefetch(body: &Body, copies: usize) -> Vec<Stmt> {
-    const COST_OF_A_LINE: usize = 50;
-    if body.views() == body.load_slots() {
-        return vec![];
-    }
-    let request = |line: usize| {
-        let line = var("ahead").at(var("asked").infix(">>", Call::PACE_BITS).plus(line as i64));
-        // For reading, into the second-level cache.
-        Stmt::Do(call("__builtin_prefetch", [line, 0.into(), 2.into()]))
-    };
-    let lines = (body.cost() as usize).div_ceil(COST_OF_A_LINE).min(Call::MOST_AHEAD);
-    let advance = Stmt::Assign(var("asked"), var("asked") + var("pace") * copies.into());
-    vec![Stmt::If(var("pace"), (0..lines).map(request).chain([advance]).collect())]
 }

@@ -142,6 +142,7 @@ pub fn planes_at_once(body: &Body, dims: usize) -> usize {
     let (loads, views) = (body.loads().count(), body.views());
     let advice = match (outer, body.ops().count()) {
         _ if body.unrolled(outer, 2).loads().count() == 2 * loads => 1,
+        (Axis::Z, 0..=40) if loads > 6 * views && views <= 4 => 4,
         (Axis::Z, 0..=40) if loads > 4 * views => 2,
         (Axis::Y, 0..=12) if views <= 4 => 4,
         (Axis::Y, 0..=40) if views <= 6 => 2,

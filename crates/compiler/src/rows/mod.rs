@@ -11,6 +11,7 @@ mod exponential;
 mod extremes;
 mod loops;
 mod pipeline;
+mod prefetch;
 mod segments;
 mod totals;
 mod values;

@@ -9,11 +9,11 @@ use bingata_machine::{Axis, Elem};
 use rustc_hash::FxHashMap;
 
 use super::addresses::{Addresses, Line};
-use super::cells::{prefetch, vector_at};
-use super::layout_axis;
+use super::cells::vector_at;
 use super::segments::{MOST, operands};
 use super::values::Values;
 use super::vector::{Vector, Vectors};
+use super::{layout_axis, prefetch};
 use crate::c::{Expr, Item, Stmt, Type, var};
 use crate::{Body, Inst, Sink};
 
@@ -49,7 +49,7 @@ pub fn nest(
     let declarations = code.declarations(count);
 
     let (lanes, index) = (vectors.lanes() as i64, Type::index);
-    let mut pass = prefetch(body, 1);
+    let mut pass = prefetch::for_a_vector(body);
     for k in (1..count).rev() {
         pass.extend(
             ["at", "x"].map(|name| {

@@ -22,7 +22,7 @@ const ROW: f64 = 10.0;
 const RUN: f64 = 1000.0;
 
 /// What it costs to copy a vector to the shelf and back.
-const SHELVING: f64 = 25.0;
+const SHELVING: f64 = 60.0;
 
 /// A tile's cells, rows and planes, then the planes in a turn and the rows in a band.
 pub type Cut = [i64; 5];
@@ -180,7 +180,7 @@ impl<'s> Model<'s> {
         let step_cost = |&Work { area, cost, buffers, halo, is_array }: &Work| {
             let vectors = (length(area, CELLS) / self.lanes as f64).ceil();
             let touched = (buffers * stride + halo) * plane * self.widest;
-            let miss = miss_cost(alive * plane, if is_array { f64::INFINITY } else { touched });
+            let miss = miss_cost(alive * plane, (!is_array).then_some(touched));
             // In 3-D a plane outgrows the nearest cache, so any stride reads its halo anew.
             let moved = buffers + if layout.dims == 2 { halo / stride } else { 0.0 };
             let run = if is_array && !spans(CELLS) { RUN } else { 0.0 };
@@ -191,7 +191,7 @@ impl<'s> Model<'s> {
         };
         let shelf = self.shelved * length(self.reach, CELLS) * length(self.reach, PLANES);
         let shelving =
-            shelf / self.lanes as f64 * (SHELVING + miss_cost(shelf * self.widest, f64::INFINITY));
+            shelf / self.lanes as f64 * (SHELVING + miss_cost(shelf * self.widest, None));
         TILE + (bands - 1.0) * shelving + self.steps.iter().map(step_cost).sum::<f64>()
     }
 }
@@ -204,14 +204,16 @@ fn cheapest(cuts: impl Iterator<Item = Cut>, cost: impl Fn(Cut) -> f64) -> Cut {
 }
 
 /// What moving one vector costs when a tile keeps so many bytes `alive`. Where all that a turn has
-/// `touched` fits the nearest cache, the next one finds most of its planes there.
-fn miss_cost(alive: f64, touched: f64) -> f64 {
-    let missed = |capacity: f64| (1.0 - capacity / alive).max(0.0);
+/// `touched` fits a cache, the next one finds most of its planes there. Arrays and the shelf have
+/// no such turn.
+fn miss_cost(alive: f64, touched: Option<f64>) -> f64 {
+    let missed = |bytes: f64, capacity: f64| (1.0 - capacity / bytes).max(0.0);
     // Conflicts begin before a cache is full.
     let Caches { first, second, last } = Caches::here();
-    let nearest = missed(0.65 * first).min((touched / (0.65 * first) - 1.0).max(0.25));
-    6.0 * nearest
-        + 6.0 * missed(0.5 * second)
-        + 30.0 * missed(0.5 * last)
-        + 200.0 * missed(1.5 * last)
+    let most = touched.map_or(1.0, |touched| (touched / (0.65 * first) - 1.0).max(0.25));
+    6.0 * missed(alive, 0.65 * first).min(most)
+        + 6.0 * missed(alive, 0.5 * second)
+        + 12.0 * touched.map_or(0.0, |touched| missed(touched, 0.8 * second))
+        + 30.0 * missed(alive, 0.5 * last)
+        + 200.0 * missed(alive, 1.5 * last)
 }

@@ -221,7 +221,7 @@ impl<'w> Walk<'w> {
         let start = plane + (rows.start - window.start).max(0) * route.pitch as i64;
         let shelf = (route.planes * route.rows_a_plane + row) * route.pitch;
         let at = |byte| self.scratch().wrapping_add(byte);
-        (at(start as usize), at(shelf), rows.count() * route.pitch)
+        (at(start as usize), at(shelf), (rows.end - rows.start) as usize * route.pitch)
     }
 
     #[inline]
