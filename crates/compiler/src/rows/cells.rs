@@ -58,7 +58,10 @@ pub fn plane(row: Row, items: &mut Vec<Item>) -> Vec<Stmt> {
         }
     }
     let Code { row, mut before, values, slides, pointers, .. } = code;
-    let mut inside = values.statements;
+    let looks_ahead = row.dims == 3 && row.copies > 1;
+    let mut inside =
+        Vec::from_iter(looks_ahead.then(|| prefetch::for_later_rows(&pointers, row.copies)));
+    inside.extend(values.statements);
     inside.extend(slides.into_iter().flat_map(|(_, advance)| advance));
     let [start, after] = totals::around(body, Extent::Row, row.vectors);
     before.extend(start);
@@ -89,9 +92,9 @@ fn along_rows(pointers: &[Pointer], mut row: Vec<Stmt>, dims: usize) -> Vec<Stmt
 
 /// Cell 0 of a view's row, so many rows and planes from the current one.
 #[derive(PartialEq)]
-struct Pointer {
-    view: String,
-    by: [i32; 2],
+pub struct Pointer {
+    pub view: String,
+    pub by: [i32; 2],
     elem: Elem,
 }
 

@@ -41,14 +41,15 @@ fn nest(body: &Body, dims: usize, vectors: Vectors, items: &mut Vec<Item>) -> Ve
         let (shuffles, copies) = (wants_shuffles(body, vectors), body.results.len() / stores);
         cells::plane(Row { body, dims, vectors, shuffles, copies }, items)
     };
-    let group = |count| (count, plane(&body.unrolled(Axis::ALL[dims - 1], count)));
     let count = planes_at_once(body, dims);
-    let groups = (count > 1).then_some(count).into_iter().chain([1]).map(group).collect();
+    let unrolled = body.unrolled(Axis::ALL[dims - 1], count);
+    let mut groups = vec![(count, plane(&unrolled))];
+    groups.extend((count > 1).then(|| (1, plane(body))));
     let names = (0..body.load_slots()).map(cells::loaded).chain((0..).map(cells::stored));
     let view = |(slot, name)| {
         Stmt::define(Type::named("view"), name, var("views").at(var("slots").at(slot)))
     };
-    let planes = match strip(&body.unrolled(Axis::ALL[dims - 1], count), dims) {
+    let planes = match strip(&unrolled, dims) {
         Some(most) => in_strips(most, vectors.lanes(), along_planes(groups)),
         None => along_planes(groups),
     };
@@ -112,7 +113,7 @@ pub fn structs() -> [Item; 2] {
     ]
 }
 
-fn call_members() -> [(Type, &'static str); 8] {
+fn call_members() -> [(Type, &'static str); 9] {
     [
         (read_only(Type::named("view")), "views"),
         (read_only(Type::of(Elem::F64)), "scalars"),
@@ -122,6 +123,7 @@ fn call_members() -> [(Type, &'static str); 8] {
         (Type::of(Elem::F64).pointer(), "partials"),
         (read_only(read_only(Type::named("char"))), "ahead"),
         (Type::index(), "pace"),
+        (Type::index(), "rows_ahead"),
     ]
 }
 
@@ -142,7 +144,6 @@ pub fn planes_at_once(body: &Body, dims: usize) -> usize {
     let (loads, views) = (body.loads().count(), body.views());
     let advice = match (outer, body.ops().count()) {
         _ if body.unrolled(outer, 2).loads().count() == 2 * loads => 1,
-        (Axis::Z, 0..=40) if loads > 6 * views && views <= 4 => 4,
         (Axis::Z, 0..=40) if loads > 4 * views => 2,
         (Axis::Y, 0..=12) if views <= 4 => 4,
         (Axis::Y, 0..=40) if views <= 6 => 2,

@@ -25,6 +25,7 @@ use crate::Body;
 use crate::c::{File, Item};
 pub use extremes::carry_extremes;
 pub use loops::planes_at_once;
+pub use prefetch::looks_ahead;
 use vector::Vectors;
 
 /// A kernel. The area is the start and end of its cells, rows and planes.
@@ -49,6 +50,8 @@ pub struct Call {
     pub ahead: *const *const u8,
     /// How fast it goes through those: see [`Self::pace`].
     pub pace: i64,
+    /// How many rows ahead a kernel that [`looks_ahead`] asks for its own operands, or 0 not to.
+    pub rows_ahead: i64,
 }
 
 impl Call {

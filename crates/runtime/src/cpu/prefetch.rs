@@ -4,8 +4,8 @@
 
 use std::ops::Range;
 
-use bingata_compiler::Step;
-use bingata_compiler::rows::View;
+use bingata_compiler::rows::{View, looks_ahead};
+use bingata_compiler::{BufferId, Step};
 
 use super::area::{Area, CELLS, PLANES, ROWS};
 use super::bands::Band;
@@ -14,11 +14,16 @@ use super::bounds::Stencils;
 use super::cells::address;
 use super::route::{Route, Turn};
 
+/// Far enough for memory to answer, and near enough for the lines to stay in the cache.
+const ROWS_AHEAD: i64 = 2;
+
 /// The rows that a round of turns reads from arrays or writes to them, dealt out among the steps
 /// of the round before.
 pub struct Prefetch {
     rows: Vec<Row>,
     shares: Vec<Range<usize>>,
+    /// For each step, how many rows ahead it asks for its own operands.
+    pub rows_ahead: Vec<i64>,
 }
 
 struct Row {
@@ -40,9 +45,14 @@ impl Prefetch {
         stride: i64,
     ) -> Prefetch {
         let (sweep, mut rows) = (stencils.sweep, Vec::new());
+        let mut rows_ahead = vec![0; sweep.steps.len()];
         for (position, step) in sweep.steps.iter().enumerate() {
             let (Step::Fetch(buffer) | Step::Keep(buffer)) = *step else { continue };
             if route.streams && route.is_apart(buffer) && matches!(step, Step::Keep(_)) {
+                continue;
+            }
+            if let Some(first) = asks_for_itself(stencils, route, buffer) {
+                rows_ahead[first] = ROWS_AHEAD;
                 continue;
             }
             let area = match step {
@@ -83,7 +93,7 @@ impl Prefetch {
             before * rows.len() / total..done * rows.len() / total
         };
         let shares = sweep.steps.iter().map(share).collect();
-        Prefetch { shares, rows }
+        Prefetch { shares, rows, rows_ahead }
     }
 
     /// Appends the address of each cache line that a turn should ask for.
@@ -103,4 +113,17 @@ impl Prefetch {
             }
         }
     }
+}
+
+/// The first step that touches an array in place, if its kernel can ask for the rows by itself.
+fn asks_for_itself(stencils: &Stencils, route: &Route, array: BufferId) -> Option<usize> {
+    let is_array = |buffer: &BufferId| route.owners[buffer.0] == array && !route.is_apart(array);
+    let mut steps = stencils.sweep.steps.iter().enumerate();
+    let (position, stage) = steps.find_map(|(position, step)| match step {
+        Step::Compute(stage) if stage.loads.iter().chain(&stage.stores).any(is_array) => {
+            Some((position, stage))
+        }
+        _ => None,
+    })?;
+    looks_ahead(&stage.body, stencils.layout.dims).then_some(position)
 }

@@ -256,7 +256,7 @@ impl<'w> Walk<'w> {
     }
 
     #[inline]
-    unsafe fn call(&mut self, binding: &Binding, area: Area, pace: i64) {
+    unsafe fn call(&mut self, binding: &Binding, area: Area, [pace, rows_ahead]: [i64; 2]) {
         let call = Call {
             views: self.bench.views.as_ptr(),
             scalars: self.operands.scalars.as_ptr(),
@@ -266,6 +266,7 @@ impl<'w> Walk<'w> {
             partials: self.bench.partials.as_mut_ptr(),
             ahead: self.bench.ahead.as_ptr(),
             pace,
+            rows_ahead,
         };
         // SAFETY: see "Why the memory is there". Callers make room for the partial results.
         unsafe { binding.kernel.expect("a stage has one")(&call, &area.0) }
@@ -274,7 +275,9 @@ impl<'w> Walk<'w> {
     unsafe fn compute(&mut self, turn: &Turn, binding: &Binding, area: Area) {
         let Bench { views, ahead, .. } = &mut *self.bench;
         ahead.clear();
-        if let Some(prefetch) = self.route.prefetches.get(self.band) {
+        let prefetch = self.route.prefetches.get(self.band);
+        let rows_ahead = prefetch.map_or(0, |prefetch| prefetch.rows_ahead[turn.step]);
+        if let Some(prefetch) = prefetch {
             // SAFETY: these are the tile's views.
             unsafe { prefetch.list(turn, views, ahead) };
         }
@@ -282,7 +285,7 @@ impl<'w> Walk<'w> {
         // Asking for any line will do, and one that is at hand costs least.
         ahead.resize(ahead.len() + Call::overrun(pace), views.as_ptr().cast());
         // SAFETY: see "Why the memory is there".
-        unsafe { self.call(binding, area, pace) };
+        unsafe { self.call(binding, area, [pace, rows_ahead]) };
     }
 
     unsafe fn reduce(&mut self, turn: &Turn, stage: &Stage, count: usize, area: Area) {
@@ -316,7 +319,7 @@ impl<'w> Walk<'w> {
                 Area(cell.map(|index| [index, index + 1])).relative_to(self.origin).intersect(area);
             if !cell.is_empty() {
                 // SAFETY: there is room for the one result of the one row.
-                unsafe { self.call(binding, cell, 0) };
+                unsafe { self.call(binding, cell, [0; 2]) };
                 self.pass.picks[binding.first_result + position]
                     .1
                     .store(self.bench.partials[0].to_bits(), Relaxed);
