@@ -12,6 +12,7 @@ mod block;
 mod cells;
 mod exchange;
 mod fusing;
+mod homes;
 mod kernels;
 mod memory;
 mod model;

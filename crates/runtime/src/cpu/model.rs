@@ -8,8 +8,9 @@ use bingata_machine::{Axis, Offset};
 
 use super::area::{Area, CELLS, Cell, PLANES, ROWS, SUM_RUN};
 use super::bounds::{Site, Stencils};
+use super::homes::Home;
 use super::memory::MOST_LANES;
-use super::route::{Home, Route};
+use super::route::Route;
 use crate::caches::Caches;
 
 /// The most planes in a tile, which bounds the size of a route.
@@ -141,7 +142,8 @@ impl<'s> Model<'s> {
             let tiles: f64 =
                 (0..3).map(|axis| (size[axis] as f64 / cut[axis] as f64).ceil()).product();
             // With more tiles than threads, one that falls behind holds the rest up less.
-            let straggling = if threads > 1 && self.stencils.cachefuls() > 1.0 { 0.1 } else { 0.0 };
+            let straggling =
+                if threads > 1 && self.stencils.cachefuls() > 1.0 { 0.15 } else { 0.0 };
             self.tile_cost(cut) * ((tiles / threads as f64).ceil() + straggling)
         };
         // From several starts, improve one length at a time.
@@ -173,7 +175,8 @@ impl<'s> Model<'s> {
         // A step runs ahead of a band by half its margins, and so much of an array is read twice.
         let lead = |area: Area| (area.length(ROWS) - 1) as f64 / 2.0;
         let window = match bands > 1.0 {
-            true => cut[BAND] as f64 + lead(self.reach),
+            // The first step leads by that much, and the last not at all.
+            true => cut[BAND] as f64 + lead(self.reach) / 2.0,
             false => length(self.reach, ROWS),
         };
         let plane = length(self.reach, CELLS) * window;

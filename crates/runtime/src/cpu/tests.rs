@@ -1,4 +1,4 @@
-//! The plans for more cores than a test is likely to have.
+//! Counts of the work in plans, also for more cores than a test is likely to have.
 
 use bingata_compiler::{Choose, Knob};
 use bingata_effects::handle;
@@ -45,4 +45,22 @@ fn many_threads_fuse_fewer_steps() {
     let (plan, layout) = heat(&[160, 160, 160], 4);
     let [few, many] = [2, 512].map(|threads| fusing::steps_to_fuse(&plan, layout, threads));
     assert!(many < few, "{many} steps, and {few} for two threads");
+}
+
+#[test]
+fn bands_compute_no_cell_twice_and_keep_planes_small() {
+    let grid = Grid::new([64, 96, 32].map(Span::bounded).to_vec());
+    let graph = stage(grid.space(), &[Input::new("u", Type::field(Elem::F64))], |inputs| {
+        let step = |u: Field, _| u + 0.1 * u.extended(Boundary::Mirror).laplacian(4);
+        vec![(0..3).fold(Field::new(inputs[0]), step).value()]
+    });
+    let (plan, layout) = (Plan::new(&graph), Layout::among(&grid, 1).0);
+    let stencils = Stencils::new(plan.sweeps().next().unwrap(), layout);
+    let site = bounds::Site::new(&layout, [0; 3], layout.size);
+    let [whole, banded] = [96, 8].map(|depth| route::Route::new(&stencils, site, 1, depth));
+    let cells = |route: &route::Route| -> i64 {
+        route.bands.iter().flat_map(|band| &band.steps).map(Area::cells).sum()
+    };
+    assert_eq!((banded.bands.len(), cells(&banded)), (12, cells(&whole)));
+    assert!(4 * banded.rows_a_plane < whole.rows_a_plane);
 }

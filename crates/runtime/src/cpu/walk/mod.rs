@@ -7,7 +7,9 @@
 //! for whole vectors, or else has shown that an array has those cells. A tile writes only its own
 //! cells of an array, and its width is whole vectors unless the row's padding follows.
 
-use std::ops::Range;
+mod shelf;
+mod sources;
+
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
@@ -17,9 +19,10 @@ use bingata_machine::{Elem, Reducer, Reduction};
 
 use super::area::{Area, CELLS, Cell, Layout, PLANES, ROWS, SUM_RUN};
 use super::block::Block;
-use super::cells::{self, Real};
+use super::cells;
+use super::homes::Home;
 use super::pass::{Binding, Operands, Pass, Placement};
-use super::route::{Home, Route, Shelved, Turn};
+use super::route::{Route, Turn};
 use crate::Error;
 
 /// What one thread works with.
@@ -175,53 +178,18 @@ impl<'w> Walk<'w> {
         line.as_ptr().wrapping_offset((reach - start) as isize)
     }
 
-    /// Points each buffer of sources at a table of its own, whose planes start as the zero plane.
-    unsafe fn share_zeros(&mut self) {
-        let (extent, sparse) = (self.route.extent, &self.route.sparse);
-        if sparse.is_empty() {
-            return;
-        }
-        self.bench.sparse_planes.resize(self.bench.sparse_planes.len().max(sparse.len()), vec![]);
-        for (buffer, planes) in sparse.iter().zip(&mut self.bench.sparse_planes) {
-            planes.clear();
-            planes.resize(extent.length(PLANES) as usize, 0);
-            self.bench.views[buffer.0].planes =
-                planes.as_mut_ptr().wrapping_offset(-extent.0[PLANES][0] as isize);
-        }
-        // SAFETY: the first plane of scratch memory is set aside for this.
-        unsafe { self.scratch().write_bytes(0, self.route.rows_a_plane * self.route.pitch) };
-    }
-
     #[inline]
     unsafe fn take(&mut self, turn: &Turn) {
         let band = &self.route.bands[self.band];
         let area = band.steps[turn.step].with(PLANES, turn.planes.clone());
-        // SAFETY: see "Why the memory is there". The shelf has room for the most rows of any band.
+        // SAFETY: see "Why the memory is there".
         unsafe {
-            for shelved in &turn.placed {
-                let (rows, shelf, bytes) = self.shelved(shelved, &band.found);
-                rows.copy_from_nonoverlapping(shelf, bytes);
-            }
+            turn.placed.iter().for_each(|shelved| self.take_from_shelf(shelved));
             if !area.is_empty() {
                 self.perform(turn, area);
             }
-            for shelved in &turn.given_up {
-                let (rows, shelf, bytes) = self.shelved(shelved, &band.left);
-                shelf.copy_from_nonoverlapping(rows, bytes);
-            }
+            turn.given_up.iter().for_each(|shelved| self.put_on_shelf(shelved));
         }
-    }
-
-    /// Where a plane has its owner's `rows`, where the shelf has them, and their bytes.
-    fn shelved(&self, shelved: &Shelved, rows: &[Range<i64>]) -> (*mut u8, *mut u8, usize) {
-        let (Shelved { owner, plane, row }, route) = (*shelved, self.route);
-        let Home::Scratch(planes) = &route.homes[owner.0] else { unreachable!("arrays stay") };
-        let (rows, window) = (rows[owner.0].clone(), &route.bands[self.band].windows[owner.0]);
-        let plane = planes[(plane - route.extent.0[PLANES][0]) as usize];
-        let start = plane + (rows.start - window.start).max(0) * route.pitch as i64;
-        let shelf = (route.planes * route.rows_a_plane + row) * route.pitch;
-        let at = |byte| self.scratch().wrapping_add(byte);
-        (at(start as usize), at(shelf), (rows.end - rows.start) as usize * route.pitch)
     }
 
     #[inline]
@@ -323,47 +291,6 @@ impl<'w> Walk<'w> {
                 self.pass.picks[binding.first_result + position]
                     .1
                     .store(self.bench.partials[0].to_bits(), Relaxed);
-            }
-        }
-    }
-
-    unsafe fn inject<T: Real>(&mut self, to: BufferId, binding: &Binding, area: Area) {
-        let (home, Layout { size, periodic, .. }) = (self.home(to), *self.layout);
-        let sparse = self.route.sparse.iter().position(|&buffer| buffer == to);
-        // The coordinates in `area` at which an index of the grid appears.
-        let images = |axis: usize, index: i64| {
-            let (at, [start, end]) = (index - self.origin[axis], area.0[axis]);
-            let laps = if periodic[axis] {
-                start + (at - start).rem_euclid(size[axis])..end
-            } else {
-                at.max(start)..(at + 1).min(end)
-            };
-            laps.step_by(size[axis] as usize)
-        };
-        for plane in area.range(PLANES) {
-            let index = plane + self.origin[PLANES];
-            let index = if periodic[PLANES] { index.rem_euclid(size[PLANES]) } else { index };
-            let sources = binding.locus.points_in(index..index + 1);
-            if sources.is_empty() && sparse.is_some() {
-                continue;
-            }
-            // SAFETY: see "Why the memory is there". The images lie in `area`.
-            unsafe {
-                if let Some(sparse) = sparse {
-                    let entry = (plane - self.route.extent.0[PLANES][0]) as usize;
-                    *self.bench.sparse_planes[sparse].as_mut_ptr().add(entry) =
-                        *home.planes.wrapping_offset(plane as isize);
-                }
-                cells::zero::<T>(home, area.with(PLANES, plane..plane + 1));
-                for &(cell, position) in sources {
-                    let amount = T::round(self.operands.scalars[binding.amounts[position].index()]);
-                    for row in images(ROWS, cell[ROWS]) {
-                        for x in images(CELLS, cell[CELLS]) {
-                            let cell = cells::address::<T>(home, [x, row, plane]);
-                            *cell = *cell + amount;
-                        }
-                    }
-                }
             }
         }
     }
