@@ -20,7 +20,7 @@ const TALLEST: i64 = 1024;
 const TILE: f64 = 4000.0;
 const TURN: f64 = 1000.0;
 const ROW: f64 = 10.0;
-const RUN: f64 = 1000.0;
+const RUN: f64 = 700.0;
 
 /// What it costs to copy a vector to the shelf and back.
 const SHELVING: f64 = 60.0;

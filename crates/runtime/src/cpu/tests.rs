@@ -58,7 +58,7 @@ fn bands_compute_no_cell_twice_and_keep_planes_small() {
     let stencils = Stencils::new(plan.sweeps().next().unwrap(), layout);
     let site = bounds::Site::new(&layout, [0; 3], layout.size);
     let [whole, banded] = [96, 8].map(|depth| route::Route::new(&stencils, site, 1, depth));
-    let cells = |route: &route::Route| -> i64 {
+    let cells = |route: &route::Route| -> usize {
         route.bands.iter().flat_map(|band| &band.steps).map(Area::cells).sum()
     };
     assert_eq!((banded.bands.len(), cells(&banded)), (12, cells(&whole)));
