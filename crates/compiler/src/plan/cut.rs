@@ -2,8 +2,10 @@
 //!
 //! Each value becomes two vertices, *made* and *had*. Those on the sink's side of the cut are true.
 //! Making a value costs its operation and requires having its operands. Having one without making
-//! it costs a load. The cheapest consistent assignment is then a minimum cut, which Dinic's
-//! algorithm finds.
+//! it costs a load. The cheapest consistent assignment is then a minimum cut.
+//!
+//! The flow that finds it moves in waves, from the vertices furthest from the sink to the nearest.
+//! Augmenting paths would walk a long sum once for each of its terms.
 
 use bingata_machine::NodeId;
 use rustc_hash::FxHashMap;
@@ -19,10 +21,14 @@ pub struct Offer {
 /// The values that are loaded in the cheapest way to have all of `wanted`.
 pub fn cheapest_loads(offers: &[Offer], wanted: &[NodeId]) -> Vec<NodeId> {
     let position: FxHashMap<_, _> = offers.iter().enumerate().map(|(i, o)| (o.node, i)).collect();
-    let (made, had) = (|i: usize| 2 + 2 * i, |i: usize| 3 + 2 * i);
-    let mut network = Network { edges: Vec::new(), leaving: vec![Vec::new(); made(offers.len())] };
+    let (made, had) = (|i: usize| 1 + 2 * i, |i: usize| 2 + 2 * i);
+    let mut network = Network::new(made(offers.len()));
     for (i, offer) in offers.iter().enumerate() {
-        network.connect(SOURCE, made(i), offer.compute);
+        let Some(compute) = offer.compute else {
+            network.excess[had(i)] = offer.load.expect("it can be loaded, if not computed").into();
+            continue;
+        };
+        network.excess[made(i)] = compute.into();
         network.connect(made(i), had(i), offer.load);
         for operand in &offer.operands {
             network.connect(had(position[operand]), made(i), None);
@@ -34,81 +40,122 @@ pub fn cheapest_loads(offers: &[Offer], wanted: &[NodeId]) -> Vec<NodeId> {
     (0..offers.len()).filter(is_loaded).map(|i| offers[i].node).collect()
 }
 
-const SOURCE: usize = 0;
-const SINK: usize = 1;
+const SINK: usize = 0;
+
+/// The distance of a vertex that has no way to the sink.
+const CUT_OFF: usize = usize::MAX;
 
 struct Network {
     /// Edge `e ^ 1` is the reverse of edge `e`.
     edges: Vec<Edge>,
-    leaving: Vec<Vec<usize>>,
+    /// The last edge that leaves each vertex.
+    last: Vec<Option<usize>>,
+    /// What each vertex has had from the source, or from others, and not yet passed on.
+    excess: Vec<u64>,
 }
 
+#[derive(Clone, Copy)]
 struct Edge {
     to: usize,
     room: u64,
+    /// The one before it that leaves the same vertex.
+    previous: Option<usize>,
 }
 
 impl Network {
+    fn new(vertices: usize) -> Network {
+        Network { edges: Vec::new(), last: vec![None; vertices], excess: vec![0; vertices] }
+    }
+
     /// Adds an edge. One with no capacity given is never cut.
     fn connect(&mut self, from: usize, to: usize, capacity: Option<u32>) {
         for (from, to, room) in [(from, to, capacity.map_or(1 << 60, u64::from)), (to, from, 0)] {
-            self.leaving[from].push(self.edges.len());
-            self.edges.push(Edge { to, room });
+            let previous = self.last[from].replace(self.edges.len());
+            self.edges.push(Edge { to, room, previous });
         }
     }
 
     fn sink_side(&mut self) -> Vec<bool> {
         loop {
-            let distance = self.distances_to_sink();
-            if distance[SOURCE].is_none() {
-                return distance.iter().map(Option::is_some).collect();
+            let (distance, nearest_first) = self.distances_to_sink();
+            let others = &nearest_first[1..];
+            if others.iter().all(|&vertex| self.excess[vertex] == 0) {
+                return distance.iter().map(|&distance| distance != CUT_OFF).collect();
             }
-            self.saturate_shortest_paths(&distance);
+            others.iter().rev().for_each(|&vertex| self.push(vertex, &distance));
         }
     }
 
-    fn distances_to_sink(&self) -> Vec<Option<u32>> {
-        let mut distance = vec![None; self.leaving.len()];
-        distance[SINK] = Some(0);
-        let mut queue = std::collections::VecDeque::from([SINK]);
-        while let Some(vertex) = queue.pop_front() {
-            for &edge in &self.leaving[vertex] {
+    /// Each vertex's distance along edges with room, and those that have one, in its order.
+    fn distances_to_sink(&self) -> (Vec<usize>, Vec<usize>) {
+        let (mut distance, mut reached, mut done) = (vec![CUT_OFF; self.last.len()], vec![SINK], 0);
+        distance[SINK] = 0;
+        while let Some(&vertex) = reached.get(done) {
+            for edge in std::iter::successors(self.last[vertex], |&edge| self.edges[edge].previous)
+            {
                 let from = self.edges[edge].to;
-                if self.edges[edge ^ 1].room > 0 && distance[from].is_none() {
-                    distance[from] = distance[vertex].map(|d| d + 1);
-                    // Paths through the source are of no use, and skipping them lets one round
-                    // serve paths of every length.
-                    queue.extend((from != SOURCE).then_some(from));
+                if self.edges[edge ^ 1].room > 0 && distance[from] == CUT_OFF {
+                    distance[from] = distance[vertex] + 1;
+                    reached.push(from);
                 }
             }
+            done += 1;
         }
-        distance
+        (distance, reached)
     }
 
-    fn saturate_shortest_paths(&mut self, distance: &[Option<u32>]) {
-        let mut tried = vec![0; self.leaving.len()];
-        let mut path: Vec<usize> = Vec::new();
-        loop {
-            let vertex = path.last().map_or(SOURCE, |&edge| self.edges[edge].to);
-            if vertex == SINK {
-                let flow = path.iter().map(|&edge| self.edges[edge].room).min().unwrap_or(0);
-                for edge in path.drain(..) {
-                    self.edges[edge].room -= flow;
-                    self.edges[edge ^ 1].room += flow;
-                }
-            } else if let Some(&edge) = self.leaving[vertex].get(tried[vertex]) {
-                let Edge { to, room } = self.edges[edge];
-                let nearer = |d: u32| vertex == SOURCE || Some(d + 1) == distance[vertex];
-                if room > 0 && to != SOURCE && distance[to].is_some_and(nearer) {
-                    path.push(edge);
-                } else {
-                    tried[vertex] += 1;
-                }
-            } else if let Some(dead_end) = path.pop() {
-                tried[self.edges[dead_end ^ 1].to] += 1;
-            } else {
-                return;
+    /// Passes on as much of a vertex's excess as nearer ones have room for.
+    fn push(&mut self, vertex: usize, distance: &[usize]) {
+        let mut next = self.last[vertex];
+        while self.excess[vertex] > 0
+            && let Some(edge) = next
+        {
+            let Edge { to, room, previous } = self.edges[edge];
+            if distance[to] < distance[vertex] {
+                let flow = room.min(self.excess[vertex]);
+                self.edges[edge].room -= flow;
+                self.edges[edge ^ 1].room += flow;
+                self.excess[vertex] -= flow;
+                self.excess[to] += flow;
             }
+            next = previous;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What it costs to have the last value, if just these are loaded.
+    fn cost(offers: &[Offer], is_loaded: impl Fn(NodeId) -> bool) -> Option<u32> {
+        let (mut needed, mut total) = (vec![offers.last()?.node], 0);
+        for offer in offers.iter().rev() {
+            if needed.contains(&offer.node) && is_loaded(offer.node) {
+                total += offer.load?;
+            } else if needed.contains(&offer.node) {
+                total += offer.compute?;
+                needed.extend(&offer.operands);
+            }
+        }
+        Some(total)
+    }
+
+    #[test]
+    fn no_other_choice_of_loads_is_cheaper() {
+        let rng = &mut fastrand::Rng::with_seed(0);
+        for _ in 0..200 {
+            let offer = |i| {
+                let is_leaf = i < 2 || rng.u32(..8) == 0;
+                let operands = (0..3).filter(|_| !is_leaf).map(|_| NodeId(rng.u32(..i))).collect();
+                let compute = (!is_leaf).then(|| rng.u32(..12));
+                let load = (is_leaf || rng.bool()).then(|| rng.u32(..30));
+                Offer { node: NodeId(i), operands, compute, load }
+            };
+            let offers = Vec::from_iter((0..9).map(offer));
+            let loads = cheapest_loads(&offers, &[NodeId(8)]);
+            let all = (0..1 << 9).filter_map(|set| cost(&offers, |id| set >> id.0 & 1 == 1));
+            assert_eq!(cost(&offers, |id| loads.contains(&id)), all.min());
         }
     }
 }

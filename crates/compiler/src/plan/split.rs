@@ -3,6 +3,8 @@
 //! A C compiler's time grows faster than the length of a loop's body, and a long body spills its
 //! values anyway.
 
+use std::cmp::Reverse;
+
 use bingata_machine::{NodeId, Offset};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -44,11 +46,20 @@ fn split_off(
     if count <= 1 {
         return vec![];
     }
-    let (mut part_of, mut done) = (FxHashMap::default(), 0);
-    for id in &order {
-        part_of.insert(*id, done * count / length);
-        done += offsets[id].len();
-    }
+    let cut = |order: Vec<NodeId>| {
+        let (mut part_of, mut done) = (FxHashMap::default(), 0);
+        for id in &order {
+            part_of.insert(*id, done * count / length);
+            done += offsets[id].len();
+        }
+        let read = |id| scope.operands(id).map(|read| unshifted(scope, read));
+        let crosses = |id, read| part_of.get(&read).is_some_and(|&part| part != part_of[&id]);
+        let crossings =
+            order.iter().flat_map(|&id| read(id).filter(move |&read| crosses(id, read)));
+        (FxHashSet::from_iter(crossings).len(), order, part_of)
+    };
+    let cuts = [cut(order.clone()), cut(abreast(scope, order))].into_iter();
+    let (_, order, part_of) = cuts.min_by_key(|(handed_on, ..)| *handed_on).expect("there are two");
     let early = |id: NodeId| part_of.get(&id).copied().filter(|&part| part < count - 1);
 
     let mut parts =
@@ -93,6 +104,21 @@ fn depth_first(
             pending[start..].sort_unstable_by(|a, b| b.cmp(a));
         }
     }
+    order
+}
+
+/// The same fields with all chains advancing together. An adjoint has several long sums that share
+/// their terms, and depth first the earliest would leave every term to be stored for the others.
+fn abreast(scope: &Scope, mut order: Vec<NodeId>) -> Vec<NodeId> {
+    let mut still_to_go = FxHashMap::<NodeId, usize>::default();
+    for &id in order.iter().rev() {
+        let after = *still_to_go.entry(id).or_default() + 1;
+        for operand in scope.operands(id) {
+            let known = still_to_go.entry(unshifted(scope, operand)).or_default();
+            *known = after.max(*known);
+        }
+    }
+    order.sort_by_key(|id| Reverse(still_to_go[id]));
     order
 }
 
