@@ -57,7 +57,7 @@ impl Tune {
         search: impl FnOnce(Listener) -> simulation::Result<Tuning>,
     ) -> simulation::Result<()> {
         let bar = Bar::new(self.options.quiet);
-        let Tuning { schedule, gain, tried, wrong, .. } = search(&|tuning| {
+        let Tuning { schedule, gain, tried, wrong, failed, .. } = search(&|tuning| {
             let Tuning { schedule, gain, tried, fraction, .. } = tuning;
             bar.show(*fraction, format!("{what}: {tried} tried, {gain:.2}× with {schedule}"));
             interrupt.check()
@@ -65,6 +65,10 @@ impl Tune {
         drop(bar);
         for schedule in wrong {
             warn(format_args!("{schedule} changed the results, so it is not used: a bug of ours"));
+        }
+        if let Some((schedule, why)) = failed.first() {
+            let count = failed.len();
+            warn(format_args!("{count} of {tried} schedules failed, and first {schedule}: {why}"));
         }
         self.options.tell(match schedule.is_advice() {
             true => format!("{what}: none of {tried} schedules beat {schedule}"),

@@ -35,6 +35,8 @@ pub struct Tuning {
     pub tried: usize,
     /// Those that were thrown out for changing the results. Each shows a bug in bingata.
     pub wrong: Vec<Schedule>,
+    /// Those that could not be built or run, each with the reason.
+    pub failed: Vec<(Schedule, String)>,
     /// The share of the time that is spent, from 0 to 1.
     pub fraction: f64,
 }

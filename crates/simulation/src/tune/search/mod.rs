@@ -91,7 +91,10 @@ impl<T: Track> Search<'_, T> {
         self.standing.tried += 1;
         match self.contest(schedule, enough) {
             // It may need more memory or registers than there are.
-            Err(Error::Backend(_) | Error::Budget { .. }) => Ok(0.0),
+            Err(error @ (Error::Backend(_) | Error::Budget { .. })) => {
+                self.standing.failed.push((schedule.clone(), error.to_string()));
+                Ok(0.0)
+            }
             outcome => outcome,
         }
     }

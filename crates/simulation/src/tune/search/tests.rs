@@ -6,6 +6,8 @@ use super::*;
 
 const ADVICE: [(Knob, usize); 4] = [(TileWidth, 64), (FusedSteps, 8), (Prefetch, 0), (Stride, 4)];
 
+const LONGEST_STRIDE: usize = 8;
+
 type Answers = [usize; 4];
 
 struct Toy {
@@ -20,7 +22,13 @@ impl Track for Toy {
     type Entrant = Answers;
 
     fn enter(&mut self, schedule: &Schedule) -> Result<Answers> {
-        Ok(schedule.around(|| ADVICE.map(|(knob, advice)| choose(knob, advice))))
+        let answers = schedule.around(|| ADVICE.map(|(knob, advice)| choose(knob, advice)));
+        match answers {
+            [.., stride] if stride > LONGEST_STRIDE => {
+                Err(bingata_runtime::Error::OutOfMemory { bytes: 1 }.into())
+            }
+            _ => Ok(answers),
+        }
     }
 
     fn agree(&mut self, [a, b]: [&mut Answers; 2]) -> Result<bool> {
@@ -62,6 +70,13 @@ fn noise_alone_wins_nothing() {
         let found = search(seed, |_| 1.0, |_| false);
         assert!(found.tried > 100 && found.schedule.is_advice(), "{found:?}");
     }
+}
+
+#[test]
+fn a_schedule_that_cannot_be_built_is_reported_with_the_reason() {
+    let Tuning { failed, .. } = search(1, |[.., stride]| 1.0 / stride as f64, |_| false);
+    let is_told = |(it, why): &(Schedule, String)| it.notch(Stride) > 1 && why.contains("memory");
+    assert!(!failed.is_empty() && failed.iter().all(is_told), "{failed:?}");
 }
 
 #[test]
