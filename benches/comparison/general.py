@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from comparison import table
-from comparison.ours import REPEATS
-from comparison.process import BENCHES, Failure, execute
+from comparison.ours import best_mcups
+from comparison.process import BENCHES, Failure, build_release, execute
 from workloads import Fields
 
 FOLDER = BENCHES / "general"
@@ -26,6 +26,11 @@ SIZES: dict[str, dict[str, tuple[tuple[int, ...], int]]] = {
     "cahn_hilliard": {"small": (SMALL, 400), "large": (WIDE, 48)},
     "mhd": {"small": ((151, 83), 10), "large": ((2047, 53), 4)},
     "neurons": {"small": (SMALL, 100), "large": (TALL, 16)},
+    "tilted": {"small": ((59, 43, 37), 40), "large": ((1201, 29, 67), 8)},
+    "dendrite": {"small": (SMALL, 40), "large": (WIDE, 8)},
+    "convection": {"small": ((61, 45, 19), 40), "large": ((331, 293, 11), 8)},
+    "vegetation": {"small": (SMALL, 100), "large": (TALL, 16)},
+    "flame": {"small": ((10007,), 400), "large": ((2000003,), 16)},
 }
 # Of the largest value, for each precision.
 TOLERANCES = {"run": {"f64": 1e-11, "f32": 2e-4}, "grad": {"f64": 1e-11, "f32": 1e-3}}
@@ -36,33 +41,42 @@ class Trial:
     """One program at one size, with a folder to work in."""
 
     bingata: Path
+    repeat: Path
     case: Path
     cells: tuple[int, ...]
     steps: int
     threads: int
     scratch: Path
 
+    def options(self, verb: str, steps: int) -> list[object]:
+        settings = [f"grid.{axis}.cells={n}" for axis, n in zip("xyz", self.cells)]
+        options: list[object] = [self.case, "--backend", "cpu", "--threads", self.threads]
+        options += [f"--set={setting}" for setting in (*settings, f"time.steps={steps}")]
+        fields = tomllib.loads(self.case.read_text())["initial"]
+        wrt = ["--wrt", ",".join(f"initial.{name}" for name in fields)]
+        return [*options, *wrt] if verb == "grad" else options
+
     def call(self, verb: str, out: str, steps: int) -> dict[str, float]:
         """Its summary. Each output folder has a kernel cache of its own, which starts empty."""
-        settings = [f"grid.{axis}.cells={n}" for axis, n in zip("xyz", self.cells)]
-        command: list[object] = [self.bingata, verb, self.case, "--threads", self.threads]
-        command += [f"--set={setting}" for setting in (*settings, f"time.steps={steps}")]
-        command += ["--out", self.scratch / out, "--overwrite", "--quiet"]
-        if verb == "grad":
-            fields = tomllib.loads(self.case.read_text())["initial"]
-            command += ["--wrt", ",".join(f"initial.{name}" for name in fields)]
-        execute(command, BINGATA_CACHE=str(self.scratch / f"{out}-cache"))
+        command = [self.bingata, verb, *self.options(verb, steps), "--out", self.scratch / out]
+        execute([*command, "--quiet"], BINGATA_CACHE=str(self.scratch / f"{out}-cache"))
         return json.loads((self.scratch / out / "summary.json").read_text())
 
     def ours(self, verb: str) -> tuple[float, float, Fields]:
         """The seconds to run and to compile, and the results."""
-        cold, *warm = (self.call(verb, verb, self.steps) for _ in range(1 + REPEATS))
+        cold = self.call(verb, verb, self.steps)
         arrays = (self.scratch / verb / {"run": "final", "grad": "gradient"}[verb]).glob("*.npy")
         results = {path.stem: np.load(path) for path in arrays}
         if verb == "run":
             history = np.genfromtxt(self.scratch / verb / "history.csv", delimiter=",", names=True)
             results["measure"] = history["measure"][1:]
-        return min(summary["run_s"] for summary in warm), cold["compile_s"], results
+        options, cache = self.options(verb, self.steps), self.scratch / f"{verb}-cache"
+        return self.updates / best_mcups(self.repeat, options, cache), cold["compile_s"], results
+
+    @property
+    def updates(self) -> float:
+        """In millions of cells."""
+        return math.prod(self.cells) * self.steps / 1e6
 
     def theirs(self, verb: str) -> tuple[float, float, Fields]:
         """The same for JAX, which starts from the fields that bingata does."""
@@ -80,11 +94,11 @@ class Trial:
 def report(bingata: Path, names: list[str], sizes: list[str], threads: int) -> bool:
     """Times each program and its gradient, and says whether all of them agree with JAX."""
     table.start("Mcups", "JAX", "÷ JAX", "compile (s)", "JAX's (s)", "difference")
-    all_agree = True
+    repeat, all_agree = build_release("bingata-repeat"), True
     for name, size in ((name, size) for name in names for size in sizes):
         with tempfile.TemporaryDirectory() as scratch:
             case = FOLDER / f"{name}.toml"
-            trial = Trial(bingata, case, *SIZES[name][size], threads, Path(scratch))
+            trial = Trial(bingata, repeat, case, *SIZES[name][size], threads, Path(scratch))
             for verb in ("run", "grad"):
                 try:
                     all_agree &= compare(trial, verb)
@@ -100,7 +114,7 @@ def compare(trial: Trial, verb: str) -> bool:
     precision = tomllib.loads(trial.case.read_text()).get("precision", "f64")
     error = difference(found, wanted)
     agrees = error <= TOLERANCES[verb][precision]
-    updates = math.prod(trial.cells) * trial.steps / 1e6
+    updates = trial.updates
     table.print_cells(
         f"{trial.case.stem} {verb}",
         "×".join(map(str, trial.cells)),

@@ -65,9 +65,7 @@ class Job:
     def time_in_one_process(self, repeat: Path) -> Timing:
         """As for the peers: the best of three runs after a cold one. The command gives the rest."""
         cold = self.run()
-        command = [repeat, *self.options, "--runs", 1 + REPEATS]
-        _, *warm = map(float, execute(command, BINGATA_CACHE=str(self.cache)).output.split())
-        return replace(cold, mcups=max(warm), once=cold.mcups)
+        return replace(cold, mcups=best_mcups(repeat, self.options, self.cache), once=cold.mcups)
 
     def explanation(self) -> str:
         """The plan in words. That of an adjoint takes a run."""
@@ -92,6 +90,12 @@ class Job:
 
     def arrays(self, subfolder: str) -> Fields:
         return {path.stem: np.load(path) for path in (self.out / subfolder).glob("*.npy")}
+
+
+def best_mcups(repeat: Path, options: list[object], cache: Path) -> float:
+    """The best of three runs after a cold one, in one process."""
+    finished = execute([repeat, *options, "--runs", 1 + REPEATS], BINGATA_CACHE=str(cache))
+    return max(map(float, finished.output.split()[1:]))
 
 
 def save_speeds(problem: Problem, path: Path) -> None:
