@@ -50,7 +50,7 @@ mod manual {
             mod $page {}
         )*};
     }
-    pages!(cases derivatives effects formulas handlers rust schemes);
+    pages!(cases derivatives effects formulas handlers rust schemes tuning);
 
     #[doc = include_str!("../README.md")]
     mod readme {}

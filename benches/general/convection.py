@@ -13,7 +13,9 @@ ODD = {"u": "z", "v": "yz", "w": "z", "p": "", "T": "z"}
 
 def extend(state: State) -> State:
     def ghosts(name: str, f: Array) -> Array:
-        f = jnp.pad(jnp.pad(f, ((0, 0), (0, 0), (2, 2)), "wrap"), ((2, 2), (2, 2), (0, 0)), "symmetric")
+        f = jnp.pad(
+            jnp.pad(f, ((0, 0), (0, 0), (2, 2)), "wrap"), ((2, 2), (2, 2), (0, 0)), "symmetric"
+        )
         z, y, _ = np.ogrid[tuple(slice(-2, n - 2) for n in f.shape)]
         for index in ({"y": y, "z": z}[axis] for axis in ODD[name]):
             f = f * np.where((index < 0) | (index >= index.size - 4), -1.0, 1.0)
