@@ -1,6 +1,6 @@
 //! What the planner shares, stores and recomputes, shown by counting.
 
-use bingata_compiler::rows::carry_extremes;
+use bingata_compiler::rows::{carry_extremes, planes_at_once};
 use bingata_compiler::{Choose, Knob, Plan, Purpose, Stage, Step, Sweep};
 use bingata_effects::handle;
 use bingata_machine::{
@@ -211,4 +211,23 @@ fn the_last_stage_takes_the_extremes_of_its_results_but_not_their_sums() {
         stages(&carry_extremes(plan)).len()
     };
     assert_eq!([stages_for(Field::maximum), stages_for(Field::sum)], [1, 2]);
+}
+
+#[test]
+fn long_sums_that_share_their_terms_are_cut_where_few_values_are_alive() {
+    let plan = plan(|u, v| {
+        let terms = || (2..600).map(|k| v / (u + f64::from(k)));
+        vec![terms().sum::<Field>().value(), terms().map(|it| it * it).sum::<Field>().value()]
+    });
+    let stores = Vec::from_iter(stages(&plan).iter().map(|stage| stage.stores.len()));
+    assert!(stores.len() > 2 && stores.iter().all(|&count| count < 10), "{stores:?}");
+}
+
+#[test]
+fn rows_of_a_dense_kernel_are_computed_together() {
+    let plan = plan(|u, _| {
+        let cells = (0..81).map(|k| u.shift(X, k % 9).shift(Axis::Y, k / 9));
+        vec![cells.sum::<Field>().value()]
+    });
+    assert_eq!(planes_at_once(&stages(&plan)[0].body, 2), 4);
 }

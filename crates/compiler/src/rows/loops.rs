@@ -147,6 +147,8 @@ pub fn planes_at_once(body: &Body, dims: usize) -> usize {
         (Axis::Z, 0..=40) if loads > 4 * views => 2,
         (Axis::Y, 0..=12) if views <= 4 => 4,
         (Axis::Y, 0..=40) if views <= 6 => 2,
+        // A dense kernel, whose rows share nearly all their loads.
+        (Axis::Y, 41..=160) if 2 * body.unrolled(outer, 4).loads().count() < 3 * loads => 4,
         _ => 1,
     };
     choose(Knob::PlanesAtOnce, advice).clamp(1, 8)
