@@ -4,6 +4,8 @@
 //! cost. The lanes past a row's end and the untaken side of a select raise them too, so an alarm
 //! may be false, but silence never is.
 
+use std::hint::black_box;
+
 use bingata_machine::{Binary, Graph, NodeId, Op, Unary};
 
 /// Whether the flags would tell of anything not finite that the fields of `graph` make.
@@ -15,8 +17,14 @@ pub fn covers(graph: &Graph) -> bool {
         Op::Lookup(table, ..) => table.entries().iter().all(|&entry| (entry as f32).is_finite()),
         _ => graph.constant(id).is_none_or(f64::is_finite),
     };
-    cfg!(target_arch = "x86_64")
-        && graph.ids().filter(|&id| graph[id].ty.is_field()).all(is_covered)
+    has_flags() && graph.ids().filter(|&id| graph[id].ty.is_field()).all(is_covered)
+}
+
+/// An emulated processor, such as Valgrind's, may keep none.
+fn has_flags() -> bool {
+    take();
+    black_box(1.0 / black_box(0.0_f64));
+    take()
 }
 
 /// The scalars that fields are made from. Those are computed elsewhere, and so raise no flag here.
@@ -48,5 +56,5 @@ pub fn take() -> bool {
 
 #[cfg(not(target_arch = "x86_64"))]
 pub fn take() -> bool {
-    true
+    false
 }
