@@ -26,7 +26,7 @@ pub fn around(body: &Body, extent: Extent, vectors: Vectors) -> [Vec<Stmt>; 2] {
         before.push(Stmt::variable(
             vectors.ty(elem),
             total.name(),
-            vectors.splat(Expr::Number(nothing, elem), elem),
+            vectors.constant(nothing, elem),
         ));
         // Pairwise, so that the chain is short.
         let mut lanes: Vec<_> =
@@ -62,12 +62,7 @@ pub fn add(body: &Body, number: usize, copies: usize, term: Expr, vectors: Vecto
     let elem = body.temps[body.results[number].0].elem;
     let (op, nothing) = (total.kind.operation(), total.kind.identity());
     let name = format!("term{number}");
-    let term = vectors.select(
-        in_area(vectors),
-        term,
-        vectors.splat(Expr::Number(nothing, elem), elem),
-        elem,
-    );
+    let term = vectors.select(in_area(vectors), term, vectors.constant(nothing, elem), elem);
     let part = |part: usize| {
         var(&name).prefix("&").cast(total.vectors.ty(elem).constant().pointer()).at(part)
     };

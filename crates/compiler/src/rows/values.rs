@@ -33,7 +33,7 @@ impl<'i> Values<'i> {
     }
 
     pub fn number(&self, number: f64, elem: Elem) -> Vector {
-        let value = self.vectors.splat(Expr::Number(number, elem), elem);
+        let value = self.vectors.constant(number, elem);
         Vector { value, elem, is_number: !number.is_nan() }
     }
 

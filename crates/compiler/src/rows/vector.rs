@@ -85,6 +85,15 @@ impl Vectors {
         value - Expr::Literal(self.ty(elem), vec![0.into()])
     }
 
+    /// A number in every lane. An infinity that was written as `1 / 0` would raise an exception flag.
+    pub fn constant(self, number: f64, elem: Elem) -> Expr {
+        if !number.is_infinite() {
+            return self.splat(Expr::Number(number, elem), elem);
+        }
+        let infinity = call("__builtin_inf", []).cast(Type::of(elem));
+        self.splat(if number < 0.0 { infinity.prefix("-") } else { infinity }, elem)
+    }
+
     pub fn convert(self, value: Expr, from: Elem, to: Elem) -> Expr {
         match (from, to) {
             _ if from == to => value,

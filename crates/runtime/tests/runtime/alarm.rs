@@ -8,11 +8,12 @@ use bingata_machine::{
 };
 use bingata_runtime::{Backend, Cpu, Toolchain};
 
-const FUNCTIONS: [fn(Field) -> Field; 12] = [
+const FUNCTIONS: [fn(Field) -> Field; 13] = [
     |u| u + u,
     |u| u * u,
     |u| 1.0 / u,
     |u| (u + u) / u,
+    |u| u - u.maximum() * u.minimum(),
     Field::sqrt,
     Field::exp,
     Field::tanh,

@@ -14,7 +14,7 @@ use crate::program::{REACH, REDO, Slot};
 use crate::{Error, Result};
 
 /// The most steps between two looks at a state that the steps do not watch themselves.
-const WATCH_STEPS: u64 = 256;
+const WATCH_STEPS: u64 = 1024;
 /// Cell updates between two looks at the wall clock, which is slow beside a small grid's step.
 const CLOCK_WORK: u64 = 1 << 18;
 pub const PROGRESS_EVERY: Duration = Duration::from_millis(50);

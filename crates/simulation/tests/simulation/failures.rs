@@ -113,20 +113,20 @@ fn the_cpu_adds_no_work_to_a_step_that_could_hide_a_nan() {
     let problem = Problem::new(Grid::new([Span::bounded(41), Span::periodic(30)]), |p| {
         let u = p.state("u", sine);
         p.update(&u, || clipped(u));
+        p.record("peak", || u.maximum());
         p.stop_after(51);
     });
     let mut simulation = Simulation::new(problem.unwrap()).unwrap();
     simulation.run().unwrap();
-    assert!(!is_watched(&simulation));
+    assert!(!is_pinned(&simulation));
 }
 
-fn is_watched(simulation: &Simulation) -> bool {
-    let watches = |op: &Op<_>| matches!(op, Op::Reduce(..) | Op::Unary(Unary::Abs, _));
-    simulation.graph().nodes.iter().any(|node| watches(&node.op))
+fn is_pinned(simulation: &Simulation) -> bool {
+    simulation.graph().nodes.iter().any(|node| matches!(node.op, Op::Unary(Unary::Abs, _)))
 }
 
 #[test]
-fn steps_that_hand_a_nan_on_are_not_watched_each() {
+fn steps_that_hand_a_nan_on_are_left_as_they_are() {
     type Step = fn(Field, Field) -> [Field; 2];
     let steps: [Step; 5] = [
         |u, v| [u + 0.1 * curvature(u).max(0.0), v],
@@ -141,7 +141,7 @@ fn steps_that_hand_a_nan_on_are_not_watched_each() {
             let state = p.state("", || [sine(); 2]);
             p.update(&state, || step(state[0].extended(Boundary::Outflow), state[1]));
         });
-        assert!(!is_watched(&simulation));
+        assert!(!is_pinned(&simulation));
     }
 }
 
