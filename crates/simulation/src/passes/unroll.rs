@@ -9,7 +9,7 @@ use crate::program::{Piece, Program, Role, Slot};
 pub struct Watch {
     /// The fields that could lose one, and so [`pin`] it in place.
     pub fleeting: Vec<Slot>,
-    /// Whether those are left to the back end's alarm instead.
+    /// Whether the back end's alarm stands in for both the pins and the watch.
     pub by_alarm: bool,
     /// Whether they [`watch`] the state that they leave.
     pub last_state: bool,
@@ -38,7 +38,8 @@ pub fn unroll(program: &Program, advance: &Piece, depth: usize, watched: &Watch)
         // A field that is only handed on, like the past of a wave, was watched when it was new.
         let state = slots.with(&[Role::State]).into_iter().map(|slot| values[slot]);
         let new = state.filter(|field| !before.contains(field));
-        reports.push(if watched.last_state { watch(new) } else { Scalar::from(0.0).value() });
+        let is_due = watched.last_state && !watched.by_alarm;
+        reports.push(if is_due { watch(new) } else { Scalar::from(0.0).value() });
         reports
     })
 }

@@ -1,6 +1,6 @@
-//! Leaves fleeting fields to the back end's alarm, which costs nothing, until that first sounds.
+//! Leaves a large state, and fleeting fields, to the back end's alarm until that first sounds.
 //!
-//! It may sound for no cause, so the move is then made again by steps that pin each NaN in place.
+//! It may sound for no cause, so the move is then made again by steps that watch for themselves.
 //! Those give the same bits, and are used from then on.
 
 use std::time::Instant;

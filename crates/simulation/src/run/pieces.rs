@@ -72,7 +72,7 @@ impl Pieces {
         let last_state = bytes(backend, slots, &state) > SMALL_STATE;
         let fleeting = fleeting(program);
         let by_alarm = trusts_alarm
-            && !fleeting.is_empty()
+            && (last_state || !fleeting.is_empty())
             && program.careful.is_none()
             && are_read(program, &fleeting)
             && backend.has_alarm(&advance.graph);

@@ -28,6 +28,20 @@ fn a_blow_up_names_its_step_field_and_cell() {
     }
 }
 
+#[test]
+fn so_does_that_of_a_large_state_on_the_cpu() {
+    let problem = Problem::new(Grid::new([Span::periodic(1500); 2]), |p| {
+        let u = p.state("u", || (index(X).eq(2) & index(Y).eq(1400)).select(1.0, 0.0));
+        p.update(&u, || 1e15 * u);
+        p.stop_after(100);
+    });
+    let message = Simulation::new(problem.unwrap()).unwrap().run().unwrap_err().to_string();
+    assert!(
+        message.starts_with("`u` is inf in cell (ix = 2, iy = 1400) after step 21"),
+        "{message}"
+    );
+}
+
 /// Back ends with and without an alarm, for a small state and for a large one.
 fn watchers(grid: Grid) -> [Arc<dyn Backend>; 3] {
     let mut large = Probe::new(grid, 8);
