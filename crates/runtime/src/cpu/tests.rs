@@ -49,7 +49,7 @@ fn many_threads_fuse_fewer_steps() {
 
 #[test]
 fn bands_compute_no_cell_twice_and_keep_planes_small() {
-    let grid = Grid::new([64, 96, 32].map(Span::bounded).to_vec());
+    let grid = Grid::new([64, 96, 32].map(Span::bounded));
     let graph = stage(grid.space(), &[Input::new("u", Type::field(Elem::F64))], |inputs| {
         let step = |u: Field, _| u + 0.1 * u.extended(Boundary::Mirror).laplacian(4);
         vec![(0..3).fold(Field::new(inputs[0]), step).value()]
