@@ -14,6 +14,12 @@ use crate::parallel::cores;
 /// The most cells in a vector.
 pub const MOST_LANES: i64 = 16;
 
+/// The cells that a kernel touches when it runs on `area`.
+pub fn in_whole_vectors(area: Area) -> Area {
+    let [start, end] = area.0[CELLS];
+    area.with(CELLS, start & -MOST_LANES..(end + MOST_LANES - 1) & -MOST_LANES)
+}
+
 /// About how many arrays a run holds.
 const USUAL_ARRAYS: usize = 8;
 

@@ -29,6 +29,7 @@ mod team;
 mod tests;
 mod tiling;
 mod walk;
+mod zeros;
 
 use std::sync::{Arc, Mutex};
 

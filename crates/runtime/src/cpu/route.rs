@@ -14,9 +14,10 @@ use super::bands::{Band, bands};
 use super::block::LINE;
 use super::bounds::{Bounds, Site, Stencils};
 use super::homes::{Home, choose_homes, share_memory};
-use super::memory::MOST_LANES;
+use super::memory::in_whole_vectors;
 use super::patches::{Patch, patches};
 use super::prefetch::Prefetch;
+use super::zeros;
 
 pub struct Route {
     pub site: Site,
@@ -26,6 +27,8 @@ pub struct Route {
     pub turns: Vec<Turn>,
     /// For each step, what it copies.
     pub patches: Vec<Vec<Patch>>,
+    /// The 32-bit words of each row of scratch memory that start as 0 and stay so, by their bytes.
+    pub zeros: Vec<usize>,
     /// One for each band, or none.
     pub prefetches: Vec<Prefetch>,
     /// Whether results that must be copied to their arrays go there past the caches.
@@ -83,9 +86,7 @@ impl Route {
             _ => None,
         });
         let sparse = sparse.collect();
-        let mut extent = bounds.extent();
-        let [start, end] = extent.0[CELLS];
-        extent.0[CELLS] = [start & -MOST_LANES, (end + MOST_LANES - 1) & -MOST_LANES];
+        let extent = in_whole_vectors(bounds.extent());
         let widest = stencils.sweep.buffers.iter().map(|buffer| buffer.elem.bytes()).max();
         // Odd numbers of lines and rows spread neighbours over the sets of the cache.
         let pitch = (extent.length(CELLS) as usize * widest.unwrap_or(4)) | LINE;
@@ -100,6 +101,7 @@ impl Route {
             turns: vec![],
             streams,
             patches: vec![],
+            zeros: vec![],
             prefetches: vec![],
             owners,
             homes,
@@ -112,6 +114,7 @@ impl Route {
         };
         let leads = leads(stencils, &site, &route.bounds);
         route.patches = (0..leads.len()).map(|step| patches(stencils, &route, step)).collect();
+        route.zeros = zeros::take_columns(stencils, &mut route);
         if choose(Knob::Prefetch, (stencils.cachefuls() > 0.5).into()) > 0 {
             let prefetch = |band| Prefetch::new(stencils, &route, band, &leads, stride);
             route.prefetches = route.bands.iter().map(prefetch).collect();

@@ -64,3 +64,18 @@ fn bands_compute_no_cell_twice_and_keep_planes_small() {
     assert_eq!((banded.bands.len(), cells(&banded)), (12, cells(&whole)));
     assert!(4 * banded.rows_a_plane < whole.rows_a_plane);
 }
+
+#[test]
+fn ghosts_of_0_are_set_once_where_no_kernel_overwrites_them() {
+    for (width, columns) in [(64, 2), (61, 1)] {
+        let grid = Grid::new([width, 40].map(Span::bounded));
+        let graph = stage(grid.space(), &[Input::new("u", Type::field(Elem::F32))], |inputs| {
+            let step = |u: Field, _| u + 0.1 * u.extended(Boundary::outside(0.0)).laplacian(2);
+            vec![(0..3).fold(Field::new(inputs[0]), step).value()]
+        });
+        let (plan, layout) = (Plan::new(&graph), Layout::among(&grid, 1).0);
+        let stencils = Stencils::new(plan.sweeps().next().unwrap(), layout);
+        let site = bounds::Site::new(&layout, [0; 3], layout.size);
+        assert_eq!(route::Route::new(&stencils, site, 4, 1).zeros.len(), columns);
+    }
+}

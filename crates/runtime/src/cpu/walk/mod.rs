@@ -118,6 +118,7 @@ impl<'w> Walk<'w> {
         // SAFETY: see "Why the memory is there".
         unsafe {
             self.share_zeros();
+            self.clear_columns();
             for band in 0..self.route.bands.len() {
                 if band > 0 {
                     self.move_to(band);
@@ -130,6 +131,17 @@ impl<'w> Walk<'w> {
                         times[turn.step].fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
                     }),
                 }
+            }
+        }
+    }
+
+    unsafe fn clear_columns(&self) {
+        let Route { zeros, planes, rows_a_plane, pitch, .. } = self.route;
+        for &word in zeros {
+            let column = self.scratch().wrapping_add(word);
+            for row in 0..planes * rows_a_plane {
+                // SAFETY: the word is within a row of scratch memory.
+                unsafe { column.add(row * pitch).cast::<u32>().write(0) };
             }
         }
     }
