@@ -183,8 +183,8 @@ impl Drop for Offers<'_> {
 impl Drop for Team {
     fn drop(&mut self) {
         self.desks.iter().for_each(|desk| desk.state.store(DISMISSED, Release));
-        let workers = self.staff.get_mut().into_iter().flat_map(|staff| &staff.workers);
-        workers.for_each(Thread::unpark);
+        let staff = self.staff.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner());
+        staff.workers.iter().for_each(Thread::unpark);
     }
 }
 

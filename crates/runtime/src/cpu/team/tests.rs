@@ -50,3 +50,15 @@ fn a_panic_reaches_the_caller_and_the_team_works_on() {
     assert!(catch_unwind(AssertUnwindSafe(|| team.share(8, 8, work, |(), ()| ()))).is_err());
     assert_eq!(team.share(20, 8, |_, tiles| tiles.count(), |a, b| a + b), 20);
 }
+
+#[test]
+fn sleeping_workers_end_with_a_team_that_has_panicked() {
+    let team = Team::new(4);
+    let work = |thread, _: Tiles| assert_ne!(thread, 0);
+    assert!(catch_unwind(AssertUnwindSafe(|| team.share(4, 4, work, |(), ()| ()))).is_err());
+    thread::sleep(1000 * PATIENCE);
+    let desks = Arc::downgrade(&team.desks);
+    drop(team);
+    let have_ended = |_| (thread::sleep(100 * PATIENCE), desks.strong_count() == 0).1;
+    assert!((0..1000).any(have_ended));
+}
