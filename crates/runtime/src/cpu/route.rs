@@ -27,7 +27,7 @@ pub struct Route {
     pub turns: Vec<Turn>,
     /// For each step, what it copies.
     pub patches: Vec<Vec<Patch>>,
-    /// The 32-bit words of each row of scratch memory that start as 0 and stay so, by their bytes.
+    /// The byte at which each 32-bit word starts that is 0 throughout, in every row of scratch memory.
     pub zeros: Vec<usize>,
     /// One for each band, or none.
     pub prefetches: Vec<Prefetch>,

@@ -66,6 +66,26 @@ fn bands_compute_no_cell_twice_and_keep_planes_small() {
 }
 
 #[test]
+fn bands_stay_thin_between_two_walls_that_share_a_field() {
+    let sizes = |rows: usize| {
+        let grid = Grid::new([Span::periodic(8), Span::bounded(rows), Span::periodic(8)]);
+        let graph = stage(grid.space(), &[Input::new("u", Type::field(Elem::F64))], |inputs| {
+            let step = |u: Field, _| {
+                let wall = Boundary::Value(0.25 * u.extended(Boundary::Outflow));
+                u + 0.1 * u.extended(wall).laplacian(2)
+            };
+            vec![(0..2).fold(Field::new(inputs[0]), step).value()]
+        });
+        let (plan, layout) = (Plan::new(&graph), Layout::among(&grid, 1).0);
+        let stencils = Stencils::new(plan.sweeps().next().unwrap(), layout);
+        let site = bounds::Site::new(&layout, [0; 3], layout.size);
+        let route = route::Route::new(&stencils, site, 1, 8);
+        (route.rows_a_plane, route.shelf_rows)
+    };
+    assert_eq!(sizes(2000), sizes(40));
+}
+
+#[test]
 fn ghosts_of_0_are_set_once_where_no_kernel_overwrites_them() {
     for (width, columns) in [(64, 2), (61, 1)] {
         let grid = Grid::new([width, 40].map(Span::bounded));

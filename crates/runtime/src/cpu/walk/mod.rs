@@ -4,8 +4,9 @@
 //!
 //! Bounds inference gives each step an area and each buffer the cells that are read of it. The
 //! route gives every such plane a place in scratch memory for as long as it is in use, wide enough
-//! for whole vectors, or else has shown that an array has those cells. A tile writes only its own
-//! cells of an array, and its width is whole vectors unless the row's padding follows.
+//! for whole vectors and deep enough for any band's window, or else has shown that an array has
+//! those cells. A tile writes only its own cells of an array, and its width is whole vectors unless
+//! the row's padding follows.
 
 mod shelf;
 mod sources;
