@@ -28,6 +28,16 @@ const NATIVE: &[&str] = cfg_select! {
 /// What every kernel is linked with.
 const LIBRARIES: &[&str] = if Toolchain::HAS_VECTOR_MATH { &["-lmvec", "-lm"] } else { &["-lm"] };
 
+/// Only gcc promises that arithmetic raises its exception flags. clang turns `1 / (m ? 0 : u)` into
+/// `m ? inf : 1 / u`, which raises none.
+const KEEPS_FLAGS: &str = "const _Bool keeps_flags =
+#if __GCC_IEC_559 > 0 && !defined __clang__ && !defined __NO_TRAPPING_MATH__
+    1;
+#else
+    0;
+#endif
+";
+
 /// A C compiler, and the cache of what it has built.
 #[derive(Clone, Debug)]
 pub struct Toolchain {
@@ -67,6 +77,13 @@ impl Toolchain {
     /// A library for each source. Those not in the cache are built side by side, one a core.
     pub fn build(&self, sources: &[String]) -> Result<Vec<Library>, Error> {
         side_by_side(sources, |source| self.library(source)).into_iter().collect()
+    }
+
+    /// Whether its code raises a floating-point exception flag wherever the source would.
+    pub(crate) fn keeps_flags(&self) -> bool {
+        // SAFETY: the source defines a boolean of that name.
+        let read = |library: Library| unsafe { *library.symbol("keeps_flags").cast::<bool>() };
+        self.library(KEEPS_FLAGS).is_ok_and(read)
     }
 
     fn library(&self, source: &str) -> Result<Library, Error> {

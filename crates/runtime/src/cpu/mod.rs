@@ -182,7 +182,9 @@ impl Backend for Cpu {
     }
 
     fn has_alarm(&self, graph: &Graph) -> bool {
-        alarm::covers(graph)
+        let lacks_it = !(alarm::covers(graph) && self.toolchain.keeps_flags());
+        // Ranks must watch alike, though their compilers may differ.
+        self.machine.ranks.any(lacks_it).is_ok_and(|any_lacks_it| !any_lacks_it)
     }
 
     /// Ranks must plan alike, and their caches may differ, so they follow the cost model.

@@ -6,7 +6,7 @@ use bingata_compiler::rows::InstructionSet;
 use bingata_machine::{
     Array, Boundary, Datum, Elem, Field, Fields, Grid, Input, Precision, Span, Type, axes, stage,
 };
-use bingata_runtime::{Backend, Cpu, Toolchain};
+use bingata_runtime::{Backend, Cache, Cpu, Toolchain};
 
 const FUNCTIONS: [fn(Field) -> Field; 13] = [
     |u| u + u,
@@ -26,11 +26,13 @@ const FUNCTIONS: [fn(Field) -> Field; 13] = [
 
 #[test]
 fn it_sounds_for_each_value_that_is_not_finite() {
+    let Ok(gcc) = Toolchain::new("gcc", Cache::open().unwrap()) else {
+        return eprintln!("NOT RUN: gcc is not installed");
+    };
     for (precision, most) in [(Precision::F32, f32::MAX.into()), (Precision::F64, f64::MAX)] {
         for set in [InstructionSet::Portable, InstructionSet::Avx2, InstructionSet::Avx512] {
             let grid = Grid::new([Span::bounded(16)]).with_precision(precision);
-            let (cpu, elem) =
-                (Cpu::with(grid, None, Toolchain::find().unwrap(), set), Elem::from(precision));
+            let (cpu, elem) = (Cpu::with(grid, None, gcc.clone(), set), Elem::from(precision));
             let inputs = [Input::new("u", Type::field(elem))];
             let graphs = FUNCTIONS
                 .map(|f| stage(grid.space(), &inputs, |u| vec![f(Field::new(u[0])).value()]));

@@ -37,7 +37,12 @@ pub fn fleeting(program: &Program) -> Vec<Slot> {
 /// Whether a step reads every cell of these fields. If not, fused steps may never compute it.
 pub fn are_read(program: &Program, fields: &[Slot]) -> bool {
     let read = reaching_suspects(program, &program.advance, computed);
-    fields.iter().all(|&slot| cover_box(&read[slot]))
+    fields.iter().all(|&slot| cover_box(&read[slot]) && !spreads_a_scalar(&program.advance))
+}
+
+/// If so, the next of several fused steps works on the scalar, and that field is never made.
+fn spreads_a_scalar(Piece { graph, .. }: &Piece) -> bool {
+    graph.outputs.iter().any(|&id| matches!(graph[id].op, Op::Broadcast(_)))
 }
 
 fn reaching_suspects(program: &Program, step: &Piece, follow: Operands) -> Vec<Vec<Reach>> {

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use bingata_runtime::Backend;
+use bingata_compiler::rows::InstructionSet;
+use bingata_runtime::{Backend, Cache, Cpu, Ranks, Toolchain};
 
 use super::*;
 
@@ -103,6 +104,60 @@ fn so_is_one_that_no_arithmetic_on_fields_has_made() {
     check_found(clipped, |_, zero| (zero - 0.5).ln(), "NaN");
 }
 
+/// The CPU back end with this C compiler, if that is installed.
+fn built_by(compiler: &str, grid: Grid) -> Option<Arc<dyn Backend>> {
+    let toolchain = Toolchain::new(compiler, Cache::open().unwrap());
+    let toolchain = toolchain.inspect_err(|_| eprintln!("NOT RUN: there is no {compiler}")).ok()?;
+    Some(Arc::new(Cpu::with(grid, None, toolchain, InstructionSet::Avx512)))
+}
+
+#[test]
+fn so_is_one_that_a_c_compiler_could_work_out_beforehand() {
+    let grid = Grid::new([Span::periodic(64)]);
+    let problem = Problem::new(grid, |p| {
+        let u = p.state("u", || index(X).eq(3).select(1.0, 0.0));
+        p.update(&u, || u.min(9.0) + 1.0 / u.eq(6.0).select(0.0, 1.0));
+        p.stop_after(50);
+    });
+    for backend in ["gcc", "clang"].into_iter().filter_map(|compiler| built_by(compiler, grid)) {
+        let mut simulation = Simulation::on(problem.as_ref().unwrap().clone(), backend).unwrap();
+        let message = simulation.run().unwrap_err().to_string();
+        assert!(message.starts_with("`u` is inf in cell (ix = 3) after step 6"), "{message}");
+    }
+}
+
+#[test]
+fn so_is_one_in_a_field_that_is_the_same_everywhere() {
+    let grid = Grid::new([Span::periodic(64); 2]);
+    let problem = Problem::new(grid, |p| {
+        let (u, v) = (p.state("u", sine), p.state("v", || Field::from(1.0)));
+        p.update(&[u, v], || [blurred(u) + 1.0 / v, (1.0 / (p.step() - 2.0)).into()]);
+        p.stop_after(64);
+    });
+    for backend in watchers(grid) {
+        let mut simulation = Simulation::on(problem.as_ref().unwrap().clone(), backend).unwrap();
+        let message = simulation.run().unwrap_err().to_string();
+        assert!(message.starts_with("`v` is inf in cell (ix = 0, iy = 0) after step 3"));
+    }
+}
+
+#[test]
+fn all_ranks_hear_an_alarm_that_sounds_on_one() {
+    let grid = Grid::new([Span::bounded(40), Span::periodic(30)]);
+    let messages = Ranks::on_threads(3, |ranks| {
+        let problem = Problem::new(grid, |p| {
+            let u = p.state("u", || Field::from(1.0));
+            let is_due = index(X).eq(0) & index(Y).eq(25) & p.step().eq(2.0);
+            p.update(&u, || clipped(u) - u / is_due.select(0.0, 9.0));
+            p.stop_after(50);
+        });
+        let backend = Arc::new(Cpu::among(grid, Some(1), ranks).unwrap());
+        Simulation::on(problem.unwrap(), backend).unwrap().run().unwrap_err().to_string()
+    });
+    let wanted = "`u` is -inf in cell (ix = 0, iy = 25) after step 3";
+    assert!(messages.iter().all(|message| message.starts_with(wanted)), "{messages:?}");
+}
+
 #[test]
 fn a_false_alarm_changes_nothing() {
     let grid = Grid::new([Span::bounded(40), Span::periodic(30)]);
@@ -124,13 +179,15 @@ fn a_false_alarm_changes_nothing() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn the_cpu_adds_no_work_to_a_step_that_could_hide_a_nan() {
-    let problem = Problem::new(Grid::new([Span::bounded(41), Span::periodic(30)]), |p| {
+    let grid = Grid::new([Span::bounded(41), Span::periodic(30)]);
+    let Some(backend) = built_by("gcc", grid) else { return };
+    let problem = Problem::new(grid, |p| {
         let u = p.state("u", sine);
         p.update(&u, || clipped(u));
         p.record("peak", || u.maximum());
         p.stop_after(51);
     });
-    let mut simulation = Simulation::new(problem.unwrap()).unwrap();
+    let mut simulation = Simulation::on(problem.unwrap(), backend).unwrap();
     simulation.run().unwrap();
     assert!(!is_pinned(&simulation));
 }
