@@ -25,7 +25,7 @@ def arguments() -> argparse.Namespace:
     add("--workload", nargs="+", choices=SIZES, default=list(SIZES), metavar="NAME")
     add("--size", nargs="+", choices=("small", "large"), help="default: both; small with --check")
     add("--peer", nargs="*", choices=peers.WORKLOADS, default=peers.RIVALS, help="none: only us")
-    add("--rounds", type=int, default=3, help="turns for each system; the median counts")
+    add("--rounds", type=int, default=3, help="how often each pair of programs is started")
     add("--threads", type=int, default=cores(), help="default: every core available")
     add("--bingata", type=Path, metavar="PATH", help="a built command; default: build a release")
     return parser.parse_args()

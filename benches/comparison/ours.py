@@ -2,7 +2,6 @@
 
 import json
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -61,11 +60,6 @@ class Job:
         cold, *warm = (self.run() for _ in range(1 + REPEATS))
         peak_mib = max(timing.peak_mib for timing in (cold, *warm))
         return Timing(max(timing.mcups for timing in warm), cold.compile_s, peak_mib)
-
-    def time_in_one_process(self, repeat: Path) -> Timing:
-        """As for the peers: the best of three runs after a cold one. The command gives the rest."""
-        cold = self.run()
-        return replace(cold, mcups=best_mcups(repeat, self.options, self.cache), once=cold.mcups)
 
     def explanation(self) -> str:
         """The plan in words. That of an adjoint takes a run."""

@@ -21,10 +21,6 @@ class Timing:
     mcups: float
     compile_s: float
     peak_mib: float
-    # Of the machine's limit that binds it, where that is known.
-    share: str = ""
-    # The Mcups of a single run by the command, where `mcups` is from repeated ones.
-    once: float | None = None
 
 
 @dataclass(frozen=True)

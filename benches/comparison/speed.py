@@ -1,23 +1,24 @@
 """The table of speeds."""
 
+import statistics
 import sys
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
-from comparison import limits, ours, peers, table
+from comparison import limits, ours, peers, table, turns
 from comparison.process import Failure, Timing, build_release
 from workloads import Problem
 
-# A peer that is slower than this share of the fastest is timed in the first round only.
+# A peer that is slower than this share of the fastest takes no turns with bingata.
 CONTENDING = 0.7
+SECONDS_A_ROUND = 4
 
 
 def report(bingata: Path, problems: list[Problem], rivals: list[str], rounds: int) -> bool:
     """Times each system in turn, and says whether all of them ran."""
-    ours_and_repeat = bingata, build_release("bingata-repeat")
-    figures = "Mcups", "once", "compile (s)", "peak (MiB)", "÷ fastest peer", "of the limit"
-    table.start("system", *figures)
+    repeat = build_release("bingata-repeat")
+    figures = "Mcups", "once", "compile (s)", "peak (MiB)", "of the limit"
+    table.start("system", *figures, "bingata ÷ it", "quartiles", "pairs")
     all_ran = True
     machine: limits.Limits = {}
     for problem in problems:
@@ -25,58 +26,70 @@ def report(bingata: Path, problems: list[Problem], rivals: list[str], rounds: in
         latest = limits.measure(problem.threads)
         machine = {name: max(figure, machine.get(name, 0)) for name, figure in latest.items()}
         able = [peer for peer in rivals if problem.name in peers.WORKLOADS[peer]]
-        trials = {
-            name: [measure(name, ours_and_repeat, problem, machine)] for name in ("bingata", *able)
-        }
-        firsts = {peer: timing.mcups for peer in able if (timing := trials[peer][0])}
-        contenders = [peer for peer in firsts if firsts[peer] >= CONTENDING * max(firsts.values())]
-        for name in ["bingata", *contenders] * (rounds - 1):
-            trials[name].append(measure(name, ours_and_repeat, problem, machine))
-        timings = {name: median(each) for name, each in trials.items()}
-        fastest = max((timing.mcups for peer in able if (timing := timings[peer])), default=None)
-        for system, timing in timings.items():
-            table.row(problem, system, *cells(timing, fastest))
+        timings = {peer: time_alone(peer, problem) for peer in able}
         all_ran &= all(timings.values())
+        try:
+            with tempfile.TemporaryDirectory() as scratch:
+                job = ours.Job(bingata, problem, Path(scratch))
+                compare(job, repeat, {p: t for p, t in timings.items() if t}, rounds, machine)
+        except Failure as failure:
+            all_ran = False
+            failed("bingata", problem, failure)
     return all_ran
 
 
-def median(trials: list[Timing | None]) -> Timing | None:
-    """The trial of middling speed, unless any failed."""
-    timings = sorted((timing for timing in trials if timing), key=lambda timing: timing.mcups)
-    return timings[(len(timings) - 1) // 2] if all(trials) else None
-
-
-def measure(
-    system: str, programs: tuple[Path, Path], problem: Problem, machine: limits.Limits
-) -> Timing | None:
-    bingata, repeat = programs
+def time_alone(peer: str, problem: Problem) -> Timing | None:
     try:
-        if system != "bingata":
-            return peers.time(system, problem)
-        with tempfile.TemporaryDirectory() as scratch:
-            job = ours.Job(bingata, problem, Path(scratch))
-            timing = job.time_in_one_process(repeat)
-            return replace(timing, share=share(job, timing, machine))
+        return peers.time(peer, problem)
     except Failure as failure:
-        print(failure, file=sys.stderr)
+        failed(peer, problem, failure)
         return None
 
 
-def share(job: ours.Job, timing: Timing, machine: limits.Limits) -> str:
+def failed(system: str, problem: Problem, failure: Failure) -> None:
+    print(failure, file=sys.stderr)
+    table.row(problem, system, "failed", *[""] * 7)
+
+
+def compare(
+    job: ours.Job, repeat: Path, rivals: dict[str, Timing], rounds: int, machine: limits.Limits
+) -> None:
+    cold = job.run()
+    fastest = max((timing.mcups for timing in rivals.values()), default=0)
+    duels = {
+        peer: [pair for _ in range(rounds) for pair in duel(peer, job, repeat)]
+        for peer, timing in rivals.items()
+        if timing.mcups >= CONTENDING * fastest
+    }
+    speeds = [mcups for pairs in duels.values() for _, mcups in pairs]
+    mcups = statistics.median(speeds or [ours.best_mcups(repeat, job.options, job.cache)])
+    figures = f"{mcups:.1f}", f"{cold.mcups:.1f}", *costs(cold), share(job, mcups, machine)
+    table.row(job.problem, "bingata", *figures, "", "", "")
+    for peer, timing in rivals.items():
+        pairs = duels.get(peer)
+        theirs = turns.medians(pairs)[0] if pairs else timing.mcups
+        ratios = turns.ratios(pairs) if pairs else [f"{mcups / theirs:.2f}", "", ""]
+        table.row(job.problem, peer, f"{theirs:.1f}", "", *costs(timing), "", *ratios)
+
+
+def duel(peer: str, job: ours.Job, repeat: Path) -> turns.Pairs:
+    with (
+        turns.started(peers.command(peer, job.problem)) as theirs,
+        turns.started([repeat, *job.options], BINGATA_CACHE=str(job.cache)) as bingata,
+    ):
+        return turns.alternate(theirs, bingata, SECONDS_A_ROUND)
+
+
+def costs(timing: Timing) -> tuple[str, str]:
+    return f"{timing.compile_s:.2f}", f"{timing.peak_mib:.0f}"
+
+
+def share(job: ours.Job, mcups: float, machine: limits.Limits) -> str:
     """A plan that cannot be read costs a row only this cell."""
     try:
         work = limits.work(job.explanation(), gradient=job.problem.name in peers.GRADIENTS)
     except Failure as failure:
         print(failure, file=sys.stderr)
         return "unknown"
-    limit, mcups = limits.binding(machine, job.problem, work)
-    return f"{timing.mcups / mcups:.0%} {limit}"
-
-
-def cells(timing: Timing | None, fastest: float | None) -> list[str]:
-    if timing is None:
-        return ["failed", "", "", "", "", ""]
-    ratio = f"{timing.mcups / fastest:.2f}" if fastest else ""
-    once = f"{timing.once:.1f}" if timing.once else ""
-    figures = f"{timing.mcups:.1f}", once, f"{timing.compile_s:.2f}", f"{timing.peak_mib:.0f}"
-    return [*figures, ratio, timing.share]
+    limit, most = limits.binding(machine, job.problem, work)
+    return f"{mcups / most:.0%} {limit}"
