@@ -25,13 +25,8 @@ pub fn divide(scope: Scope) -> Vec<Goals> {
     let step = (whole.depth as usize).div_ceil(TRIALS).max(1);
     let trials = (1..whole.depth).rev().step_by(step).filter_map(|most| {
         let halves = halves(&scope, |id| depths[&id] <= most)?;
-        Some((
-            halves
-                .iter()
-                .map(|half| Burden::of(half, &self::depths(half), room).total())
-                .sum::<f64>(),
-            halves,
-        ))
+        let burden = |half: &Scope| Burden::of(half, &self::depths(half), room).total();
+        Some((halves.iter().map(burden).sum::<f64>(), halves))
     });
     match trials.min_by(|a, b| a.0.total_cmp(&b.0)) {
         Some((total, halves)) if total < whole.total() => {

@@ -7,7 +7,7 @@ use bingata_machine::{Axis, Elem};
 use super::cells::{self, Row};
 use super::totals::{self, Extent};
 use super::vector::Vectors;
-use super::{pipeline, segments};
+use super::{INVALID_DIVIDE_OVERFLOW, pipeline, segments};
 use crate::c::{Expr, Function, Item, Stmt, Type, call, var};
 use crate::{Body, Inst, Knob, choose, cost};
 
@@ -217,7 +217,7 @@ fn flushing_subnormals(work: Vec<Stmt>) -> Vec<Stmt> {
     let mut restore = vec![set(var("mode"))];
     if cfg!(target_arch = "x86_64") {
         // The caller reads the flags for a new NaN or infinity. A branch does not wait for them.
-        let raised = call("__builtin_ia32_stmxcsr", []) & Expr::Int(0b1101);
+        let raised = call("__builtin_ia32_stmxcsr", []) & Expr::Int(INVALID_DIVIDE_OVERFLOW.into());
         restore.insert(0, Stmt::define(Type::named("unsigned"), "raised", raised));
         restore.push(Stmt::If(var("raised"), vec![set(var("mode") | var("raised"))]));
     }

@@ -31,6 +31,9 @@ use vector::Vectors;
 /// A kernel. The area is the start and end of its cells, rows and planes.
 pub type Kernel = unsafe extern "C" fn(call: &Call, area: &[[i64; 2]; 3]);
 
+/// The exception flags of x86-64's MXCSR that a kernel leaves raised for its caller.
+pub const INVALID_DIVIDE_OVERFLOW: u32 = 0b1101;
+
 /// What a kernel works on.
 #[repr(C)]
 pub struct Call {

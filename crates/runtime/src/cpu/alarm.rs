@@ -41,7 +41,9 @@ pub fn scalars_in_fields(graph: &Graph) -> Vec<NodeId> {
 #[inline]
 pub fn take() -> bool {
     use std::arch::asm;
-    const INVALID_DIVIDE_OVERFLOW: u32 = 0b1101;
+
+    use bingata_compiler::rows::INVALID_DIVIDE_OVERFLOW;
+
     let mut status = 0u32;
     // SAFETY: it writes only `status`.
     unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut status, options(nostack)) };

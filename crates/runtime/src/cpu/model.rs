@@ -94,9 +94,6 @@ impl<'s> Model<'s> {
             ((scratch + arrays.sum::<i64>()) * widest as i64) as f64
         };
         let growth = (alive(9) - alive(1)) / 8.0;
-        let banded = Route::new(stencils, Site::remote([1, 2, 1]), 1, 1);
-        let left = banded.bands[0].left.iter().zip(&banded.homes);
-        let left = left.filter(|(_, home)| **home != Home::Array);
         let bodies = || sweep.stages().map(|stage| &stage.body);
         let has_sums = bodies().any(|body| body.sums());
         Model {
@@ -109,7 +106,7 @@ impl<'s> Model<'s> {
                 .unwrap_or(1) as i64,
             alive: [alive(1) - growth, growth],
             widest: widest as f64,
-            shelved: left.map(|(rows, _)| rows.clone().count()).sum::<usize>() as f64,
+            shelved: if stencils.layout.dims == 3 { shelved_rows(stencils) as f64 } else { 0.0 },
             steps,
             reach,
         }
@@ -197,6 +194,12 @@ impl<'s> Model<'s> {
             shelf / self.lanes as f64 * (SHELVING + miss_cost(shelf * self.widest, None));
         TILE + (bands - 1.0) * shelving + self.steps.iter().map(step_cost).sum::<f64>()
     }
+}
+
+fn shelved_rows(stencils: &Stencils) -> usize {
+    let banded = Route::new(stencils, Site::remote([1, 2, 1]), 1, 1);
+    let left = banded.bands[0].left.iter().zip(&banded.homes);
+    left.filter(|(_, home)| **home != Home::Array).map(|(rows, _)| rows.clone().count()).sum()
 }
 
 fn cheapest(cuts: impl Iterator<Item = Cut>, cost: impl Fn(Cut) -> f64) -> Cut {

@@ -5,7 +5,7 @@ use bingata_machine::{Elem, Ghost, Reflection};
 
 use super::area::{Area, CELLS, Cell, PLANES, ROWS};
 use super::bounds::Stencils;
-use super::memory::MOST_LANES;
+use super::memory::in_whole_vectors;
 use super::route::Route;
 
 /// Cells to set, in the view at position `to`. A tile's views are its buffers, then their arrays.
@@ -96,8 +96,7 @@ impl List<'_> {
             return self.copy(to, from.0, [0; 3], area);
         }
         // Whole vectors were written, and may have spilt into the margin.
-        let end = area.0[CELLS][1];
-        let spilt = area.with(CELLS, end..(end + MOST_LANES - 1) & -MOST_LANES);
+        let [_, spilt] = in_whole_vectors(area).around(CELLS, area.range(CELLS));
         if !self.stencils.layout.periodic[CELLS] {
             self.push(to, spilt, None, false, None);
         }
